@@ -1,0 +1,47 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+EXTRAS := hdfs,json,parquet,plot,s3
+# A plain path entry: setuptools' default import hook would slow every start.
+INSTALL := $(BIN)/pip install --quiet --no-build-isolation --config-settings editable_mode=compat
+
+.PHONY: build demo test test-interop lint bench clean
+
+build: $(VENV)/.installed
+	$(BIN)/python setup.py --quiet build_ext --inplace
+
+demo: build
+	$(BIN)/fastmr run examples/word_lengths.py README.md docs
+
+test: build $(VENV)/.group-test
+	$(BIN)/pytest
+
+# Against real Hadoop, HDFS and S3 servers. Needs Java, Maven and SeaweedFS.
+test-interop: build $(VENV)/.group-test
+	$(BIN)/pytest tests/interop
+
+lint: build $(VENV)/.group-test $(VENV)/.group-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint $$(find ext examples tests bench -name '*.pyx' -o -name '*.pxd')
+	$(BIN)/mypy
+
+bench: build $(VENV)/.group-bench
+	$(BIN)/pytest bench/kernels
+	$(BIN)/python -m bench $(GOALS)
+
+clean:
+	rm -rf build dist *.egg-info $(VENV) fastmr/_ext
+	find ext -name '*.so' -delete
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --upgrade 'pip>=25.1'
+	$(BIN)/pip install --quiet --group build
+	$(BIN)/python setup.py --quiet build_ext --inplace
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.group-%: $(VENV)/.installed
+	$(INSTALL) --group $* --editable '.[$(EXTRAS)]'
+	touch $@

@@ -1,0 +1,1 @@
+"""The compiled hot paths, a subfolder for each."""

@@ -1,0 +1,1 @@
+"""Memory, CPU dispatch and the few system calls that Python lacks."""

@@ -1,0 +1,3 @@
+cdef class Recipe:
+    cdef tuple _arguments
+    cdef dict _keywords
