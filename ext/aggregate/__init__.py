@@ -1,0 +1,1 @@
+"""Aggregators: reducers that fold values into a small state."""

@@ -1,0 +1,3 @@
+from fastmr._ext.base.recipe import Recipe
+
+class Aggregator(Recipe): ...

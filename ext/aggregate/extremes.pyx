@@ -1,0 +1,165 @@
+"""The smallest and largest values. They order as keys do; of equals, the first wins."""
+
+import functools
+import operator
+
+cimport cython
+from libc.math cimport isnan
+from libc.stdint cimport int64_t, uint8_t
+
+from fastmr._ext.aggregate.aggregator cimport Aggregator
+from fastmr._ext.aggregate.sums cimport Word
+from fastmr._ext.base.memory cimport Buffer
+from fastmr._ext.serial.values cimport (
+    FLOAT, append_float, append_int, decode_value, encode_value, is_int, take_float, take_int
+)
+
+
+cdef enum Kind:
+    EMPTY
+    WHOLE
+    REAL
+    OBJECT
+
+
+cdef struct Best:
+    Word word  # the number, or the position of the object
+    int64_t kind
+
+
+cdef inline int compare_floats(double left, double right) noexcept nogil:
+    if isnan(left) or isnan(right):
+        return <bint>isnan(left) - <bint>isnan(right)
+    return (left > right) - (left < right)
+
+
+cpdef int compare(left, right) except -2:
+    """Python's order, made total by putting NaN last, so that grouping cannot matter."""
+    cdef int order
+    if isinstance(left, (tuple, list)) and type(left) is type(right):
+        for first, second in zip(left, right):
+            if first != second and (order := compare(first, second)):
+                return order
+        return compare(len(left), len(right))
+    if left != left or right != right:
+        return <bint>(left != left) - <bint>(right != right)
+    return -1 if left < right else <bint>(right < left)
+
+
+cdef inline size_t object_size(const uint8_t* start, const uint8_t* end) noexcept nogil:
+    """A rough bound on the memory of a decoded value."""
+    return 64 + 8 * (end - start)
+
+
+cdef class Extreme(Aggregator):
+    cdef int better  # the result of `compare` that replaces the best so far
+
+    cdef const uint8_t* add(self, uint8_t* state, const uint8_t* value) except NULL:
+        cdef Best* best = <Best*>state
+        cdef int64_t whole
+        cdef double real
+        if is_int(value) and best.kind in (EMPTY, WHOLE):
+            whole = take_int(&value)
+            if not best.kind or (whole > best.word.whole) - (whole < best.word.whole) == self.better:
+                best.word.whole, best.kind = whole, WHOLE
+        elif value[0] == FLOAT and best.kind in (EMPTY, REAL):
+            real = take_float(&value)
+            if not best.kind or compare_floats(real, best.word.real) == self.better:
+                best.word.real, best.kind = real, REAL
+        else:
+            return self.add_object(best, value)
+        return value
+
+    cdef const uint8_t* add_object(self, Best* best, const uint8_t* value) except NULL:
+        cdef const uint8_t* end = value
+        item = decode_value(&end)
+        if best.kind and compare(item, self.result(best)) != self.better:
+            return end
+        if best.kind == OBJECT:
+            self.objects[best.word.whole] = item
+        else:
+            best.word.whole, best.kind = self.keep(item, object_size(value, end)), OBJECT
+        return end
+
+    cdef object result(self, const Best* best):
+        if best.kind == OBJECT:
+            return self.objects[best.word.whole]
+        if best.kind == WHOLE:
+            return best.word.whole
+        return best.word.real
+
+    cdef int finish(self, const uint8_t* state, Buffer out) except -1:
+        cdef const Best* best = <const Best*>state
+        if best.kind == WHOLE:
+            return append_int(out, best.word.whole)
+        if best.kind == REAL:
+            return append_float(out, best.word.real)
+        return encode_value(out, self.result(best))
+
+
+@cython.final
+cdef class Min(Extreme):
+    """The smallest value."""
+
+    def __init__(self):
+        self.state_size, self.better = sizeof(Best), -1
+
+
+@cython.final
+cdef class Max(Extreme):
+    """The largest value."""
+
+    def __init__(self):
+        self.state_size, self.better = sizeof(Best), 1
+
+
+@cython.final
+cdef class TopK(Aggregator):
+    """The `n` largest values, as a list with the largest first."""
+
+    cdef Py_ssize_t n
+
+    def __init__(self, n):
+        self.state_size, self.n = sizeof(int64_t), operator.index(n)
+        if self.n < 1:
+            raise ValueError(f"TopK needs n of at least 1, not {n}")
+
+    def combine(self, key, values):
+        """As an explicit combiner it passes the top values on one by one."""
+        top = []
+        for value in values:
+            self.offer(top, value)
+        return [(key, value) for value in self.trim(top)]
+
+    cdef list trim(self, list top):
+        top.sort(key=functools.cmp_to_key(compare), reverse=True)
+        del top[self.n:]
+        return top
+
+    cdef int offer(self, list top, object item) except -1:
+        """The first n of `top` are sorted once there are as many, and later ones beat the nth."""
+        if len(top) < self.n or compare(item, top[self.n - 1]) > 0:
+            top.append(item)
+            if len(top) % self.n == 0:
+                self.trim(top)
+        return 0
+
+    cdef const uint8_t* add(self, uint8_t* state, const uint8_t* value) except NULL:
+        cdef int64_t* position = <int64_t*>state  # from 1
+        cdef const uint8_t* end = value
+        if not position[0]:
+            position[0] = self.keep([], 120) + 1
+        cdef list top = self.objects[position[0] - 1]
+        item = decode_value(&end)
+        if len(top) < self.n:
+            self.object_bytes += 2 * object_size(value, end)
+        self.offer(top, item)
+        return end
+
+    cdef int save(self, const uint8_t* state, Buffer out) except -1:
+        for item in self.trim(self.objects[(<const int64_t*>state)[0] - 1]):
+            encode_value(out, item)
+        return 0
+
+    cdef int finish(self, const uint8_t* state, Buffer out) except -1:
+        return encode_value(out, self.trim(self.objects[(<const int64_t*>state)[0] - 1]))

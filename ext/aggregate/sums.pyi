@@ -1,0 +1,13 @@
+from typing import final
+
+from fastmr._ext.aggregate.aggregator import Aggregator
+
+class Sum(Aggregator):
+    def __init__(self) -> None: ...
+
+class Mean(Sum):
+    def __init__(self) -> None: ...
+
+@final
+class Count(Aggregator):
+    def __init__(self) -> None: ...

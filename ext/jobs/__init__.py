@@ -1,0 +1,1 @@
+"""The compiled mappers and reducers of the built-in jobs."""

@@ -1,0 +1,1 @@
+"""Partitioning, collecting, spilling and merging records."""

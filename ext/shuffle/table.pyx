@@ -1,0 +1,137 @@
+"""The one hash table. Lookups go a batch at a time, so that their cache misses overlap."""
+
+import os
+
+cimport cython
+from libc.stdint cimport uint64_t
+from libc.string cimport memset
+
+from fastmr._ext.base.bits cimport (
+    copy_padded, fold_multiply, likely, load64, prefetch, store64, unlikely
+)
+from fastmr._ext.shuffle.records cimport BATCH_RECORDS, shared_size
+from fastmr._ext.shuffle.sorter cimport Entry
+
+cdef size_t FIRST_SLOTS = 4096
+# Random, so that no input can be made to collide. Output is sorted, and never shows them.
+cdef uint64_t FIRST_SEED = int.from_bytes(os.urandom(8))
+cdef uint64_t SECOND_SEED = int.from_bytes(os.urandom(8))
+
+# 16 bytes read from WINDOW + 16 - n keep the first n bytes of a key.
+cdef uint8_t[32] WINDOW
+memset(WINDOW, 0xFF, 16)
+
+
+@cython.final
+cdef class KeyTable:
+    """A hash table from encoded keys to states."""
+
+    def __cinit__(self, size_t memory, size_t state_size):
+        self.memory = min(memory, 1 << 31)
+        self.state_size = state_size + 7 & ~<size_t>7
+        self.rows = Arena(self.memory)
+        self._grow(FIRST_SLOTS)
+
+    cdef bint reserve(self, const Record* records, size_t count, size_t outside) except -1:
+        cdef size_t index, needed = self.used + count * (self.state_size + sizeof(RowHeader) + 8)
+        for index in range(count):
+            needed += records[index].key_size + records[index].hint_size
+        cdef size_t keys = self.count + count, slots = self.mask + <size_t>1
+        # A small index is kept sparse, as a collision costs a mispredicted branch.
+        cdef bint crowded = keys * (8 if slots < 1 << 17 else 2) > slots
+        outside += (3 if crowded else 1) * slots * sizeof(Slot) + 2 * keys * sizeof(Entry)
+        if self.count and needed + outside > self.memory:
+            return False
+        if needed > self.rows.capacity:  # one batch may exceed the budget
+            self.rows = Arena(needed)
+        if crowded:
+            self._grow(2 * slots)
+        return True
+
+    cdef int _grow(self, size_t slots) except -1:
+        cdef Arena grown = Arena(slots * sizeof(Slot))
+        cdef Slot* new = <Slot*>grown.data
+        cdef Slot* old = <Slot*>self.index.data if self.count else NULL
+        cdef size_t index, place
+        memset(new, 0, grown.capacity)  # a page that is first read would fault twice
+        for index in range(self.mask + <size_t>1 if self.count else 0):
+            if old[index].offset:
+                place = old[index].hash & (slots - 1)
+                while new[place].offset:
+                    place = (place + 1) & (slots - 1)
+                new[place] = old[index]
+        self.index, self.mask = grown, slots - 1
+        return 0
+
+    cdef void find(self, const Record* records, size_t count, uint8_t** states) noexcept nogil:
+        cdef uint32_t[BATCH_RECORDS] hashes, places
+        cdef Slot* slots = <Slot*>self.index.data
+        cdef uint8_t* rows = self.rows.data
+        cdef uint32_t place, mask = self.mask
+        cdef size_t index, before_key = self.state_size + sizeof(RowHeader)
+        for index in range(count):
+            hashes[index] = hash_key(records[index].key, records[index].key_size)
+            prefetch(&slots[hashes[index] & mask])
+        for index in range(count):
+            place = hashes[index] & mask
+            while unlikely((slots[place].hash != hashes[index]) & (slots[place].offset != 0)):
+                place = (place + 1) & mask
+            places[index] = place
+            prefetch(rows + slots[place].offset - before_key)
+            prefetch(rows + slots[place].offset + 15)
+        for index in range(count):
+            place = places[index]
+            while True:
+                if unlikely(not slots[place].offset):
+                    slots[place] = Slot(hashes[index], self._add_row(&records[index]))
+                    break
+                if likely(holds_key(rows + slots[place].offset, &records[index])):
+                    break
+                place = (place + 1) & mask
+            states[index] = rows + slots[place].offset - before_key
+
+    cdef uint32_t _add_row(self, const Record* record) noexcept nogil:
+        cdef uint8_t* row = self.rows.data + self.used
+        cdef size_t word, size = record.key_size + record.hint_size
+        for word in range(self.state_size // 8):
+            store64(row + 8 * word, 0)
+        (<RowHeader*>(row + self.state_size))[0] = RowHeader(record.key_size, record.hint_size)
+        cdef size_t offset = self.used + self.state_size + sizeof(RowHeader)
+        copy_padded(self.rows.data + offset, record.key, size)
+        self.used = offset + size + 7 & ~<size_t>7
+        self.count += 1
+        return offset
+
+    cdef size_t read_row(self, size_t offset, Record* record) noexcept nogil:
+        cdef RowHeader* header = <RowHeader*>(self.rows.data + offset + self.state_size)
+        record.key = <uint8_t*>(header + 1)
+        record.key_size, record.hint_size = header.key_size, header.hint_size
+        return record.key - self.rows.data + header.key_size + header.hint_size + 7 & ~<size_t>7
+
+    cdef int clear(self) except -1:
+        memset(self.index.data, 0, self.index.capacity)
+        self.used = self.count = 0
+        return 0
+
+
+cdef inline uint32_t hash_key(const uint8_t* key, size_t size) noexcept nogil:
+    cdef uint64_t state = SECOND_SEED + size
+    while unlikely(size > 16):
+        state = fold_multiply(load64(key) ^ FIRST_SEED, load64(key + 8) ^ state)
+        key += 16
+        size -= 16
+    cdef const uint8_t* window = &WINDOW[16 - size]
+    state = fold_multiply(load64(key) & load64(window) ^ FIRST_SEED,
+                          load64(key + 8) & load64(window + 8) ^ state)
+    return state * 0x9E3779B97F4A7C15ULL >> 32
+
+
+cdef inline bint holds_key(const uint8_t* stored, const Record* record) noexcept nogil:
+    cdef size_t size = record.key_size
+    if unlikely((<const RowHeader*>stored - 1).key_size != size):
+        return False
+    if unlikely(size > 16):
+        return shared_size(stored, record.key, size) == size
+    cdef const uint8_t* window = &WINDOW[16 - size]
+    return not ((load64(stored) ^ load64(record.key)) & load64(window)
+                | (load64(stored + 8) ^ load64(record.key + 8)) & load64(window + 8))

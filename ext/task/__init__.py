@@ -1,0 +1,1 @@
+"""The bridges between records and mappers or reducers."""

@@ -1,0 +1,23 @@
+from collections.abc import Callable
+from typing import ClassVar, final
+
+from fastmr._ext.base.recipe import Recipe
+from fastmr._ext.shuffle.records import Sink
+from fastmr._ext.task.context import Context
+
+class CompiledReducer(Recipe):
+    sees_whole_part: ClassVar[bool]
+
+@final
+class Grouper(Sink):
+    def __new__(cls, reducer: CompiledReducer, context: Context) -> Grouper: ...
+    @property
+    def groups(self) -> int: ...
+    @property
+    def records(self) -> int: ...
+
+class FunctionReducer(CompiledReducer):
+    def __init__(self, function: Callable[..., object], takes_context: bool) -> None: ...
+
+@final
+class FunctionCombiner(FunctionReducer): ...

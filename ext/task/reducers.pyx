@@ -1,0 +1,120 @@
+"""Groups sorted records by key for a reducer, compiled or Python."""
+
+from fastmr.errors import user_code_failed
+
+cimport cython
+
+from fastmr._ext.base.bits cimport copy_padded
+from fastmr._ext.base.memory cimport Buffer
+from fastmr._ext.serial.keys cimport decode_key
+from fastmr._ext.shuffle.records cimport Batch, Sink, same_key, without_part
+from fastmr._ext.task.context cimport CombinerContext
+from fastmr._ext.task.groups cimport ValuesBuilder
+
+
+cdef class CompiledReducer(Recipe):
+    """The base of compiled reducers, and itself the identity."""
+
+    # Whether a part must be reduced by one task, as some state is carried from key to key.
+    sees_whole_part = False
+
+    cdef int add(self, const Record* key, const Record* records, size_t count) except -1:
+        cdef Batch batch = self.context.batch
+        cdef size_t index, size
+        for index in range(count):
+            batch.copy_key(key)
+            size = records[index].value_size
+            batch.bytes.advance_to(
+                copy_padded(batch.bytes.reserve(size), records[index].value, size)
+            )
+            batch.end_record()
+        return 0
+
+    cdef int end_key(self, const Record* key) except -1:
+        return 0
+
+    cdef int finish(self) except -1:
+        return 0
+
+
+@cython.final
+cdef class Grouper(Sink):
+    """Finds where the key changes, and drives a reducer."""
+
+    cdef CompiledReducer reducer
+    cdef Record key
+    cdef Buffer key_bytes  # the current key, once the batch that it came in is gone
+    cdef readonly size_t groups, records
+
+    def __cinit__(self, CompiledReducer reducer not None, Context context not None):
+        self.reducer, self.key_bytes = reducer, Buffer()
+        reducer.context = context
+
+    cdef int put(self, const Record* records, size_t count) except -1:
+        cdef CompiledReducer reducer = self.reducer
+        cdef size_t index, start = 0, groups_before = self.groups
+        for index in range(count):
+            if self.groups:
+                if same_key(&self.key, &records[index]):
+                    continue
+                if index > start:
+                    reducer.add(&self.key, records + start, index - start)
+                reducer.end_key(&self.key)
+            self.key, start = records[index], index
+            self.groups += 1
+        if count:
+            reducer.add(&self.key, records + start, count - start)
+        if self.groups != groups_before:
+            self.key_bytes.size = 0
+            self.key_bytes.append(self.key.key, self.key.key_size + self.key.hint_size)
+            self.key.key = self.key_bytes.data
+        self.records += count
+        return 0
+
+    cpdef close(self):
+        if self.groups:
+            self.reducer.end_key(&self.key)
+        self.reducer.finish()
+
+
+cdef class FunctionReducer(CompiledReducer):
+    """Calls a Python function for each key."""
+
+    cdef object function
+    cdef bint takes_context
+    cdef ValuesBuilder values
+
+    def __init__(self, function, bint takes_context):
+        self.function, self.takes_context = function, takes_context
+
+    cdef int add(self, const Record* key, const Record* records, size_t count) except -1:
+        if self.values is None:
+            self.values = ValuesBuilder(self.context.memory, self.context.scratch)
+        return self.values.add(records, count)
+
+    cdef int end_key(self, const Record* key) except -1:
+        return self.call("reducer", decode_key(key))
+
+    cdef int call(self, str role, object key) except -1:
+        values = self.values.take()
+        try:
+            if self.takes_context:
+                return self.context.emit_all(self.function(key, values, self.context))
+            return self.context.emit_all(self.function(key, values))
+        except Exception as error:
+            self.context.raise_failure()
+            raise user_code_failed(role, key, error) from None
+
+
+@cython.final
+cdef class FunctionCombiner(FunctionReducer):
+    """The same, with a CombinerContext, on keys that still start with their part."""
+
+    cdef int end_key(self, const Record* key) except -1:
+        cdef CombinerContext context = self.context
+        cdef Record bare = without_part(key, context.width)
+        context.group, context.group_key = key, decode_key(&bare)
+        try:
+            return self.call("combiner", context.group_key)
+        finally:
+            context.group = NULL

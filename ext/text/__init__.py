@@ -1,0 +1,1 @@
+"""Reading and writing text: lines, words and numbers."""
