@@ -1,0 +1,101 @@
+"""Takes a job's steps from the user's input to the user's output."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from typing import IO
+
+from fastmr._ext.shuffle.partition import FunctionPartitioner
+from fastmr.engine.options import Options
+from fastmr.engine.output.commit import StagedFolder
+from fastmr.engine.output.destinations import Destination, FolderDestination
+from fastmr.engine.phases import StepRunner
+from fastmr.engine.plan import Source, Step
+from fastmr.engine.run import Run
+from fastmr.engine.splitting import total_work
+from fastmr.errors import UsageError
+from fastmr.formats.base import OutputFormat
+from fastmr.formats.typed import TypedOutputFormat
+from fastmr.inputs import AnyInput, find_sources
+from fastmr.result import Result
+
+AnyOutput = str | os.PathLike[str] | IO[bytes] | None
+
+# Up to here, a compiled job is done before workers would have started.
+INLINE_BYTES = 8 << 20
+
+
+def run_steps(
+    steps: Sequence[Step], input: AnyInput, output: AnyOutput, options: Options
+) -> Result:
+    with Run(options) as run:
+        sources = find_sources(input, run)
+        run.start(inline=_is_quick(steps, sources))
+        target = Output(run, output, steps[-1].output_format, sources)
+        counters = []
+        earlier: list[str] = []
+        for number, step in enumerate(steps, 1):
+            destination = target.destination if number == len(steps) else _typed(run)
+            runner = StepRunner(run, step, destination)
+            runner.process(sources)
+            counters.append(runner.counters)
+            for path in earlier:
+                os.remove(path)
+            if number < len(steps):
+                sources, earlier = [Result(run, destination, None, []).source()], destination.files
+        target.finish()
+        return Result(run, target.destination, target.path, counters)
+
+
+class Output:
+    """The end of a run: a committed folder, a stream, or typed records for the Result."""
+
+    def __init__(
+        self, run: Run, output: AnyOutput, output_format: OutputFormat, sources: Sequence[Source]
+    ) -> None:
+        self.path: str | None = None
+        self.folder: StagedFolder | None = None
+        self._stream: IO[bytes] | None = None
+        if output is None:
+            self.destination = _typed(run)
+            run.keeps_scratch = True
+        elif isinstance(output, str | os.PathLike) and os.fspath(output):
+            self.path = os.fspath(output)
+            inputs = (file.path for source in sources for file in source.files if file.path)
+            self.folder = StagedFolder(self.path, run.options.overwrite, inputs)
+            run.cleanup.callback(self.folder.close)
+            self.destination = FolderDestination(output_format, self.folder)
+        elif not isinstance(output, str | os.PathLike) and hasattr(output, "write"):
+            self._stream = output
+            self.destination = Destination(
+                output_format, run.scratch.path, output_format.concatenates
+            )
+        else:
+            raise UsageError(f"the output should be a path or a binary stream, not {output!r}")
+
+    def finish(self) -> None:
+        if self.folder:
+            self.folder.commit()
+        if self._stream:
+            for path in self.destination.files:
+                with open(path, "rb") as piece:
+                    shutil.copyfileobj(piece, self._stream, 1 << 20)
+            self._stream.flush()
+
+
+def _typed(run: Run) -> Destination:
+    return Destination(TypedOutputFormat(), run.scratch.path, may_divide=True)
+
+
+def _is_quick(steps: Sequence[Step], sources: Sequence[Source]) -> bool:
+    """Whether the job is small, and all of its code is fastmr's own."""
+    parts: list[object] = [part for source in sources for part in (source.format, source.mapper)]
+    for step in steps:
+        parts += [step.mapper, step.combiner, step.reducer, step.partitioner]
+        parts += [step.input_format, step.output_format]
+    return total_work(sources) <= INLINE_BYTES and all(
+        type(part).__module__.startswith(("fastmr._ext.", "fastmr.formats.", "fastmr.jobs."))
+        and not isinstance(part, FunctionPartitioner)
+        for part in parts
+        if part is not None
+    )

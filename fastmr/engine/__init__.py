@@ -1,0 +1,1 @@
+"""Plans a job as tasks, runs them and commits their output."""

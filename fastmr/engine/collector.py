@@ -1,0 +1,94 @@
+"""Wires up the stages between a mapper and its spills.
+
+partition -> [combiner] -> [aggregate table] -> [order] -> [sort buffer] -> runs
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+
+from fastmr._ext.aggregate.aggregator import Aggregator
+from fastmr._ext.aggregate.stages import AggregateTable
+from fastmr._ext.shuffle.buffer import SortBuffer
+from fastmr._ext.shuffle.partition import PartitionStage
+from fastmr._ext.shuffle.records import Sink
+from fastmr._ext.task.context import CombinerContext
+from fastmr._ext.task.reducers import FunctionCombiner, Grouper
+from fastmr.engine.plan import Step
+from fastmr.engine.spills import Spiller
+from fastmr.engine.tasks import Attempt, Report
+from fastmr.engine.user_code import UserCode
+
+# Beyond this a sort buffer gains nothing: fresh memory and cache misses cost more than a merge.
+SORT_BUFFER_BYTES = 128 << 20
+
+OpenSpill = Callable[[int], AbstractContextManager[Sink]]
+
+
+@contextmanager
+def collecting(
+    step: Step, attempt: Attempt, memory: int, spiller: Spiller, report: Report
+) -> Iterator[Sink]:
+    """The sink for map output. On exit, each stage is emptied into the next."""
+    layout, counters = step.layout, report.counters
+    aggregator = step.reducer if isinstance(step.reducer, Aggregator) else None
+    sorts = aggregator is None or layout.is_reordered
+    share = memory // (sorts + (aggregator is not None) + (step.combiner is not None))
+    with ExitStack() as stages:
+        open_spill: OpenSpill = spiller.open
+        if sorts:
+            sink = layout.ordering(stages.enter_context(_sorting(share, open_spill)))
+            open_spill = _into(sink)
+        if aggregator:
+            table = AggregateTable(aggregator.fresh(), share, open_spill, layout.width, False)
+            sink = stages.enter_context(_aggregating(table, counters))
+        if isinstance(step.combiner, Aggregator):
+            table = AggregateTable(step.combiner.fresh(), share, _into(sink), layout.width, True)
+            sink = stages.enter_context(_aggregating(table, counters))
+        elif step.combiner:
+            context = CombinerContext(
+                sink, step.conf, report.user_counters, share // 4, attempt.scratch, layout.width
+            )
+            sink = stages.enter_context(_combining(step, step.combiner, context, counters))
+        if step.partitioner and layout.width:
+            sink = PartitionStage(step.partitioner.fresh(), step.reducers, layout.width, sink)
+        yield sink
+
+
+def _into(sink: Sink) -> OpenSpill:
+    return lambda size: nullcontext(sink)
+
+
+@contextmanager
+def _sorting(memory: int, open_spill: OpenSpill) -> Iterator[Sink]:
+    buffer = SortBuffer(min(memory, SORT_BUFFER_BYTES), open_spill)
+    yield buffer
+    buffer.close()
+
+
+@contextmanager
+def _aggregating(table: AggregateTable, counters: Counter[str]) -> Iterator[Sink]:
+    yield table
+    table.close()
+    counters["COMBINE_INPUT_RECORDS"] += table.records_in
+    counters["COMBINE_OUTPUT_RECORDS"] += table.records_out
+
+
+@contextmanager
+def _combining(
+    step: Step, combiner: UserCode, context: CombinerContext, counters: Counter[str]
+) -> Iterator[Sink]:
+    """A sort buffer that spills into the combiner, which so sees values as a reducer would."""
+
+    @contextmanager
+    def open_spill(size: int) -> Iterator[Sink]:
+        with combiner.running(context) as function:
+            grouper = Grouper(FunctionCombiner(function, combiner.takes_context), context)
+            yield step.layout.unordering(grouper)
+            grouper.close()
+        context.close()
+        counters["COMBINE_INPUT_RECORDS"] += grouper.records
+
+    with _sorting(3 * context.memory, open_spill) as buffer:
+        yield step.layout.ordering(buffer)
+    counters["COMBINE_OUTPUT_RECORDS"] += context.records_written

@@ -1,0 +1,71 @@
+"""The main loop of a worker process."""
+
+import _thread
+import faulthandler
+import gc
+import os
+import sys
+import time
+from typing import Any, NamedTuple
+
+from fastmr._ext.base.system import die_when_closed
+from fastmr.engine.executors.channel import Channel
+from fastmr.engine.tasks import Attempt, Done, Task
+from fastmr.errors import as_job_error
+
+REQUESTS, REPLIES, LIFELINE = 3, 4, 5  # the descriptors that a worker starts with
+REPORT_SECONDS = 0.2
+
+
+class Surroundings(NamedTuple):
+    """What a worker takes over from its driver, again whenever it has changed."""
+
+    folder: str
+    import_path: list[str]
+    environment: dict[str, str]
+
+    def enter(self) -> None:
+        os.chdir(self.folder)
+        sys.path[:] = self.import_path
+        for name in os.environ.keys() - self.environment.keys():
+            del os.environ[name]
+        os.environ.update(self.environment)
+
+
+def main() -> None:
+    for descriptor in (REQUESTS, REPLIES, LIFELINE):
+        os.set_inheritable(descriptor, False)
+    _thread.start_new_thread(die_when_closed, (LIFELINE,))
+    faulthandler.enable()
+    sys.stdout = sys.stderr
+    # Mappers make millions of short-lived containers; the default looks for cycles every 700.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    channel = Channel(REQUESTS, REPLIES)
+    while True:
+        try:
+            request = channel.receive()
+            if isinstance(request, Surroundings):
+                request.enter()
+                continue
+            reply: Done | Exception = Done(_run(channel, *request))
+        except BaseException as error:  # sys.exit() in user code too
+            reply = as_job_error(error)
+        sys.stderr.flush()
+        try:
+            channel.send(reply)
+        except BrokenPipeError:
+            return
+
+
+def _run(channel: Channel, task: Task[Any], scratch: str, memory: int) -> Any:
+    done, due = 0, time.monotonic() + REPORT_SECONDS
+
+    def advance(weight: int) -> None:
+        nonlocal done, due
+        done += weight
+        if time.monotonic() > due:
+            due = time.monotonic() + REPORT_SECONDS
+            channel.send(done)
+
+    return task.run(Attempt(scratch, memory, advance))

@@ -1,0 +1,1 @@
+"""From what tasks write to a committed output."""

@@ -1,0 +1,71 @@
+"""Where one task writes its output."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import IO, Any, NamedTuple
+
+from fastmr._ext.base.system import start_writeback
+from fastmr._ext.shuffle.records import Sink
+from fastmr._ext.task.writers import ObjectWriter
+from fastmr.engine.scratch import unique_name
+from fastmr.engine.tasks import Attempt
+from fastmr.formats.base import OutputFormat
+
+_WRITEBACK_BYTES = 8 << 20
+
+
+class Piece(NamedTuple):
+    """What one task wrote of a part."""
+
+    part: str  # the name of the part's file
+    path: str | None  # None if it is in that file already
+    size: int
+
+
+class Slot:
+    """A file of the task's own, in `folder`. With `durable`, it is bound for the disk."""
+
+    def __init__(self, part: str, folder: str, durable: bool) -> None:
+        self.part, self._folder, self._durable = part, folder, durable
+
+    def open(self, attempt: Attempt, pieces: list[Piece]) -> AbstractContextManager[IO[bytes]]:
+        """A stream to write to. Once it is complete, its Piece is added to `pieces`."""
+        return self._open_file(pieces)
+
+    @contextmanager
+    def _open_file(self, pieces: list[Piece]) -> Iterator[IO[bytes]]:
+        path = os.path.join(self._folder, unique_name("piece-"))
+        with io.BufferedWriter((_EagerFile if self._durable else io.FileIO)(path, "x")) as stream:
+            yield stream
+        pieces.append(Piece(self.part, path, os.path.getsize(path)))
+
+
+class _EagerFile(io.FileIO):
+    """Sends data on to the disk while the task still computes."""
+
+    _unsent = 0
+
+    def write(self, data: Any) -> int:
+        count = super().write(data)
+        self._unsent += count
+        if self._unsent >= _WRITEBACK_BYTES:
+            start_writeback(self.fileno(), 0, 0)
+            self._unsent = 0
+        return count
+
+
+@contextmanager
+def writing(
+    slot: Slot, output_format: OutputFormat, attempt: Attempt, pieces: list[Piece]
+) -> Iterator[Sink]:
+    """The sink that writes records to a slot, in a format."""
+    with slot.open(attempt, pieces) as file:
+        stream = output_format.codec.writer(file) if output_format.codec else file
+        writer = output_format.writer(stream)
+        sink = writer if isinstance(writer, Sink) else ObjectWriter(writer)
+        yield sink
+        sink.close()
+        if stream is not file:
+            stream.close()

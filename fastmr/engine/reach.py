@@ -1,0 +1,193 @@
+"""Follows what a function can reach, to learn whether it keeps state between calls."""
+
+import dis
+import enum
+import functools
+import importlib.util
+import os
+import sys
+import sysconfig
+from collections.abc import Iterator
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+_LIBRARY_FOLDERS = (
+    sysconfig.get_path("stdlib") + os.sep,
+    os.path.dirname(os.path.dirname(__file__)) + os.sep,
+)
+_SCALARS = {type(None), bool, int, float, complex, str, bytes, range}
+_CONTAINERS = {tuple, frozenset, list, set, dict}
+# Modules whose instances cannot change, or not in a way that could reach a result.
+_VALUE_MODULES = {"datetime", "decimal", "fractions", "pathlib", "re"}
+_INERT_MODULES = _VALUE_MODULES | {"_struct", "logging", "operator", "typing", "zoneinfo"}
+_INERT_TYPES = {"object", "ufunc", "_ArrayFunctionDispatcher", "_tuplegetter", "_abc_data"}
+_REFLECTION = {"globals", "setattr", "vars", "exec", "eval", "__import__", "__dict__"}
+
+
+def _is_library_file(path: str | None) -> bool:
+    return not path or path.startswith(_LIBRARY_FOLDERS) or "-packages" + os.sep in path
+
+
+def is_library(module: ModuleType) -> bool:
+    """Whether a module is installed, rather than the user's own."""
+    if module.__name__ == "__main__":
+        return False
+    path = vars(module).get("__file__") or next(iter(vars(module).get("__path__", ())), None)
+    return _is_library_file(path)
+
+
+def _package(value: Any) -> str:
+    return str(getattr(value, "__module__", "")).partition(".")[0]
+
+
+def _is_plain(value: object) -> bool:
+    if type(value) in _CONTAINERS:
+        items = value.items() if isinstance(value, dict) else value
+        return all(map(_is_plain, items))  # type: ignore[call-overload]
+    return type(value) in _SCALARS or _package(type(value)) in _VALUE_MODULES
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _codes(constant)
+
+
+class Reach:
+    """Everything that some callables can get at. When in doubt, it finds state."""
+
+    def __init__(self, *roots: object) -> None:
+        self.has_state = False
+        self.uses_modules = False  # of the user's own, whose state outlives a task
+        self._globals: dict[tuple[str, str], object] = {}
+        self._own_packages = {_package(root) for root in roots} - {"builtins", "functools"}
+        self._stored: set[str] = set()  # attributes that methods assign
+        self._class_data: set[str] = set()
+        seen: dict[int, object] = {}
+        pending = list(roots)
+        while pending:
+            value = pending.pop()
+            if type(value) not in _SCALARS and id(value) not in seen:
+                seen[id(value)] = value
+                pending.extend(self._visit(value))
+        self.has_state |= bool(self._stored & self._class_data)
+
+    @property
+    def module_data(self) -> dict[tuple[str, str], object]:
+        """The plain data that the code reads from the user's modules, by (module, name)."""
+        return {place: value for place, value in self._globals.items() if _is_plain(value)}
+
+    def _is_own(self, value: object) -> bool:
+        module = sys.modules.get(getattr(value, "__module__", ""))
+        return module is None or not is_library(module) or _package(value) in self._own_packages
+
+    def _visit(self, value: Any) -> Iterator[object]:
+        if isinstance(value, FunctionType):
+            yield from self._visit_function(value)
+        elif isinstance(value, type):
+            yield from self._visit_class(value)
+        elif isinstance(value, tuple | frozenset):
+            yield from value
+        elif isinstance(value, MethodType | BuiltinFunctionType):
+            yield from (value.__self__, getattr(value, "__func__", None))
+        elif isinstance(value, functools.partial):
+            yield from (value.func, *value.args, *value.keywords.values())
+        elif isinstance(value, property):
+            yield from (value.fget, value.fset)
+        elif _package(type(value)) in ("builtins", "functools") and hasattr(value, "__wrapped__"):
+            yield value.__wrapped__  # staticmethod, classmethod, lru_cache
+        elif not self._is_inert(value):
+            self.has_state = True
+            yield type(value)
+            if isinstance(value, dict | list) and len(value) < 1000:  # a table of functions?
+                yield from value.values() if isinstance(value, dict) else value
+            elif self._is_own(type(value)):
+                yield from getattr(value, "__dict__", {}).values()
+
+    @staticmethod
+    def _is_inert(value: object) -> bool:
+        kind = type(value)
+        return (
+            isinstance(value, ModuleType | enum.Enum)
+            or _package(kind) in _INERT_MODULES
+            or kind.__name__ in _INERT_TYPES
+            or kind.__name__.endswith("_descriptor")
+        )
+
+    def _visit_class(self, cls: type) -> Iterator[object]:
+        if not self._is_own(cls) or issubclass(cls, enum.Enum):
+            return
+        yield from cls.__bases__
+        for name, member in vars(cls).items():
+            if hasattr(member, "__get__"):
+                yield member
+            elif not name.startswith("__") and name != "_field_defaults":
+                self._class_data.add(name)
+                yield member
+
+    def _visit_function(self, function: FunctionType) -> Iterator[object]:
+        for cell in function.__closure__ or ():
+            try:
+                yield cell.cell_contents
+            except ValueError:  # not assigned yet
+                continue
+        if not self._is_own(function):
+            return
+        yield from function.__defaults__ or ()
+        yield from (function.__kwdefaults__ or {}).values()
+        yield from vars(function).values()
+        codes = list(_codes(function.__code__))
+        names = {name for code in codes for name in code.co_names}
+        self.has_state |= bool(names & _REFLECTION)
+        loaded: set[str] = set()
+        for instruction in (step for code in codes for step in dis.get_instructions(code)):
+            self._note_store(instruction, function.__code__)
+            if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+                loaded.add(instruction.argval)
+            elif instruction.opname == "IMPORT_NAME":
+                self._note_import(instruction.argval)
+        yield from self._visit_namespace(function.__globals__, loaded, names, set())
+
+    def _note_store(self, instruction: dis.Instruction, outermost: CodeType) -> None:
+        action, _, place = instruction.opname.partition("_")
+        if action not in ("STORE", "DELETE"):
+            return
+        if place == "ATTR" and outermost.co_varnames[:1] == ("self",):
+            self._stored.add(instruction.argval)
+        elif place in ("ATTR", "GLOBAL"):
+            self.has_state = True
+        elif place == "DEREF":
+            self.has_state |= instruction.argval in outermost.co_freevars
+
+    def _note_import(self, name: str) -> None:
+        """A module of the user's own that is imported inside a function may hold anything."""
+        package = name.partition(".")[0]
+        if package in sys.modules:
+            own = not is_library(sys.modules[package])
+        else:
+            spec = importlib.util.find_spec(package) if package else None
+            own = spec is None or (spec.origin != "built-in" and not _is_library_file(spec.origin))
+        self.has_state |= own
+        self.uses_modules |= own
+
+    def _visit_namespace(
+        self, namespace: dict[str, Any], used: set[str], attributes: set[str], entered: set[str]
+    ) -> Iterator[object]:
+        """The globals that are used, and the attributes that may be read from modules."""
+        name = namespace.get("__name__", "__main__")
+        module = sys.modules.get(name)
+        imported = name != "__main__" and module is not None and vars(module) is namespace
+        self.uses_modules |= imported
+        for key in used & namespace.keys():
+            value = namespace[key]
+            if not isinstance(value, ModuleType):
+                if imported and not key.startswith("__"):
+                    self._globals[name, key] = value
+                yield value
+            elif value.__name__ not in entered and (
+                not is_library(value) or value.__name__.partition(".")[0] in self._own_packages
+            ):
+                self._class_data |= attributes & vars(value).keys()
+                inside = entered | {value.__name__}
+                yield from self._visit_namespace(vars(value), attributes, attributes, inside)

@@ -1,0 +1,69 @@
+"""Temporary folders that do not outlive their job for long, even if it is killed."""
+
+import fcntl
+import os
+import shutil
+import weakref
+from contextlib import suppress
+
+_TOKEN_BYTES = 8
+
+
+def unique_name(prefix: str) -> str:
+    return prefix + os.urandom(_TOKEN_BYTES).hex()
+
+
+class TemporaryFolder:
+    """A new folder in `parent`, removed by `remove()` or along with this object.
+
+    It is locked while its process lives. Making one sweeps away unlocked ones of its kind.
+    """
+
+    def __init__(self, parent: str, prefix: str) -> None:
+        os.makedirs(parent, exist_ok=True)
+        _sweep(parent, prefix)
+        lock = None
+        while lock is None:  # another run's sweep may get there between mkdir and flock
+            self.path = os.path.join(parent, unique_name(prefix))
+            os.mkdir(self.path, 0o700)
+            lock = _lock(self.path)
+        self.remove = weakref.finalize(self, _remove, self.path, lock, os.getpid())
+
+
+def _lock(path: str) -> int | None:
+    """A descriptor that holds the folder's lock; None if it is taken, gone or not ours."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        os.lstat(path)
+    except (BlockingIOError, FileNotFoundError):
+        os.close(descriptor)
+        return None
+    except OSError:  # a file system without locks: nothing is swept there
+        pass
+    return descriptor
+
+
+def _remove(path: str, lock: int, owner: int) -> None:
+    if os.getpid() == owner:  # and not a forked child that is exiting
+        shutil.rmtree(path, ignore_errors=True)
+    os.close(lock)
+
+
+def _sweep(parent: str, prefix: str) -> None:
+    for name in os.listdir(parent) if os.access(parent, os.R_OK) else []:
+        token = name.removeprefix(prefix)
+        if token == name or len(token) != 2 * _TOKEN_BYTES or token.strip("0123456789abcdef"):
+            continue
+        path = os.path.join(parent, name)
+        with suppress(OSError):
+            descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if os.fstat(descriptor).st_uid == os.geteuid():
+                    shutil.rmtree(path)
+            finally:
+                os.close(descriptor)

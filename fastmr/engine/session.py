@@ -1,0 +1,36 @@
+"""Warm workers, shared by several runs."""
+
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    from fastmr.engine.executors.pool import WorkerPool
+
+_current: ContextVar["Session | None"] = ContextVar("session", default=None)
+
+
+class Session:
+    """Runs inside `with Session():`, on the same thread, share their worker processes."""
+
+    def __init__(self) -> None:
+        self._pool: WorkerPool | None = None
+
+    def __enter__(self) -> Self:
+        self._token = _current.set(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _current.reset(self._token)
+        if self._pool:
+            self._pool.close()
+
+    @staticmethod
+    def current() -> "Session | None":
+        return _current.get()
+
+    @property
+    def pool(self) -> "WorkerPool":
+        from fastmr.engine.executors.pool import WorkerPool
+
+        self._pool = self._pool or WorkerPool()
+        return self._pool

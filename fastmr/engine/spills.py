@@ -1,0 +1,39 @@
+"""Sorted runs in the scratch folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from fastmr._ext.shuffle.records import Sink
+from fastmr._ext.shuffle.runs import RunReader, RunWriter
+from fastmr.engine.tasks import Attempt
+
+_MIN_SAMPLES = 256
+
+
+class Spill(NamedTuple):
+    """What the driver learns of a run."""
+
+    path: str
+    size: int
+    records: int
+    samples: list[tuple[bytes, int]]  # (start of a key, bytes from there to the next sample)
+
+
+class Spiller:
+    """Writes an attempt's runs, and lists them."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        self._attempt = attempt
+        self.spills: list[Spill] = []
+
+    @contextmanager
+    def open(self, expected_size: int) -> Iterator[Sink]:
+        path = self._attempt.new_path("run")
+        with open(path, "xb") as stream:
+            writer = RunWriter(stream, expected_size)
+            yield writer
+            writer.close()
+            size = stream.tell()
+        samples = RunReader(path).samples(max(_MIN_SAMPLES, size >> 20))
+        self.spills.append(Spill(path, size, writer.records, samples))

@@ -1,0 +1,81 @@
+"""What the scheduler knows: tasks, their attempts, and who hears of their progress."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Generator, Sequence
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+from fastmr.engine.scratch import unique_name
+from fastmr.errors import RecordError
+
+T_co = TypeVar("T_co", covariant=True)
+
+
+class ScratchFile:
+    """A file in the scratch folder that one task, or the driver, writes for others to read.
+
+    Hand it on as this object, in a task's result or attributes and outside any Parcel: an
+    executor whose workers share no disk then brings the file along. It must not change.
+    """
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def __fspath__(self) -> str:
+        return self.path
+
+
+class Attempt(NamedTuple):
+    """What a task is given to work with."""
+
+    scratch: str
+    memory: int
+    advance: Callable[[int], None]  # reports more of the task's weight as done
+
+    def new_path(self, kind: str) -> str:
+        """A scratch path that no other attempt has."""
+        return os.path.join(self.scratch, unique_name(f"{kind}-"))
+
+
+class Task(Generic[T_co]):
+    """A picklable function from named inputs to files. Running it again must do no harm."""
+
+    weight = 1  # its share of the phase, for progress
+    affinity: int | None = None  # tasks with the same number run on the same worker
+    isolated = False  # needs a process in which no user code has run yet
+
+    def run(self, attempt: Attempt) -> T_co:
+        raise NotImplementedError
+
+
+class Progress:
+    """Hears how a run is getting on. This one ignores it."""
+
+    def start(self, phase: str, total: int) -> None:
+        pass
+
+    def update(self, done: int) -> None:
+        pass
+
+
+class Done(NamedTuple):
+    result: Any
+
+
+class Executor(Protocol):
+    def run(
+        self, tasks: Sequence[Task[Any]], workers: int, scratch: str, memory: int
+    ) -> Generator[tuple[int, int | Done], None, None]:
+        """Yield (task's position, weight done so far) now and then, and (position, Done) once.
+
+        Closing the generator abandons the tasks that are left.
+        """
+
+
+class Report:
+    """What a map or reduce task tells the driver, besides where its output is."""
+
+    def __init__(self) -> None:
+        self.counters = Counter[str]()
+        self.user_counters: dict[str, int] = {}
+        self.bad_records: list[RecordError] = []

@@ -1,0 +1,81 @@
+"""A user's mapper, combiner or reducer, in any of its forms, ready to be called."""
+
+import copy
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from fastmr._ext.task.context import Context
+from fastmr._ext.task.mappers import emit_result
+from fastmr.errors import JobError, UsageError, user_traceback
+from fastmr.roles import Lifecycle, Mapper, Reducer
+
+
+class UserCode:
+    """A function, or a Mapper or Reducer as a class or an instance."""
+
+    def __init__(self, code: Any, role: str) -> None:
+        self.code, self.role = code, role
+        base, self._method = (Mapper, "map") if role == "mapper" else (Reducer, "reduce")
+        cls = code if isinstance(code, type) else type(code)
+        self.has_lifecycle = issubclass(cls, base)
+        if self.has_lifecycle:
+            function = getattr(object.__new__(cls), self._method)
+        elif callable(code) and not isinstance(code, type):
+            function = code
+        else:
+            raise UsageError(f"a {role} is a function or a fastmr.{base.__name__}, not {code!r}")
+        self.takes_context = _takes_context(function, role)
+
+    @contextmanager
+    def running(self, context: Context) -> Iterator[Callable[..., object]]:
+        """The function to call for each record or key, between `setup` and `cleanup`."""
+        if not self.has_lifecycle:
+            yield self.code
+            return
+        with self._blamed(context, "constructor"):
+            instance: Lifecycle = (
+                self.code() if isinstance(self.code, type) else copy.deepcopy(self.code)
+            )
+        with self._blamed(context, "setup"):
+            emit_result(context, instance.setup(context))
+        try:
+            yield getattr(instance, self._method)
+        except Exception:
+            with suppress(Exception):  # the first error is the one to show
+                emit_result(context, instance.cleanup(context))
+            raise
+        with self._blamed(context, "cleanup"):
+            emit_result(context, instance.cleanup(context))
+
+    @contextmanager
+    def _blamed(self, context: Context, method: str) -> Iterator[None]:
+        try:
+            yield
+        except JobError:
+            raise
+        except Exception as error:
+            place = f"{context.path}: " if context.path else ""
+            message = f"{place}the {self.role}'s {method} failed\n{user_traceback(error)}"
+            raise JobError(message) from None
+
+
+def _takes_context(function: Callable[..., object], role: str) -> bool:
+    """A third parameter with a default is the user's own, unless its name says otherwise."""
+    import inspect
+
+    try:
+        signature = inspect.signature(function)
+    except ValueError:  # a builtin that does not say
+        return False
+    kinds = inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD
+    third = [item for item in signature.parameters.values() if item.kind in kinds][2:3]
+    takes = any(item.default is item.empty or item.name in ("context", "ctx") for item in third)
+    try:
+        signature.bind(*range(2 + takes))
+    except TypeError:
+        second = "value" if role == "mapper" else "values"
+        raise UsageError(
+            f"a {role} takes (key, {second}) or (key, {second}, context), not {signature}"
+        ) from None
+    return takes

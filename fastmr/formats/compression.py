@@ -1,0 +1,160 @@
+"""Compressed streams, chosen by file extension. Each library is imported on first use."""
+
+import io
+import os
+import sys
+from collections.abc import Callable
+from typing import IO, Any, NamedTuple, Protocol
+
+from fastmr.errors import JobError, UsageError
+
+_CHUNK_BYTES = 128 << 10
+
+
+class Decompressor(Protocol):
+    """Decodes one member; the interface of `bz2.BZ2Decompressor`."""
+
+    @property
+    def eof(self) -> bool: ...
+    @property
+    def needs_input(self) -> bool: ...
+    @property
+    def unused_data(self) -> bytes: ...
+    def decompress(self, data: bytes, max_length: int) -> bytes: ...
+
+
+class Compressor(Protocol):
+    def compress(self, data: Any, /) -> bytes: ...
+    def flush(self) -> bytes: ...
+
+
+class Codec(NamedTuple):
+    name: str
+    extension: str
+    decompressor: Callable[[], Decompressor]
+    compressor: Callable[[], Compressor]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return codec_named, (self.name,)
+
+    def reader(self, stream: IO[bytes], name: str) -> IO[bytes]:
+        """Closing the reader closes `stream`."""
+        return io.BufferedReader(_MemberReader(self, stream, name), 4096)
+
+    def writer(self, stream: IO[bytes]) -> IO[bytes]:
+        """Closing the writer ends the member, and leaves `stream` open."""
+        return io.BufferedWriter(_MemberWriter(self.compressor(), stream), _CHUNK_BYTES)
+
+
+class _MemberReader(io.RawIOBase):
+    """Reads members one after another.
+
+    The libraries' own file classes take a damaged later member for trailing junk, and stop.
+    """
+
+    def __init__(self, codec: Codec, stream: IO[bytes], name: str) -> None:
+        self._codec, self._stream, self._name = codec, stream, name
+        self._member = codec.decompressor()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        plain = b""
+        while not plain and len(buffer):
+            data = b""
+            if self._member.eof:
+                if not (data := self._start_of_next_member()):
+                    break
+                self._member = self._codec.decompressor()
+            elif self._member.needs_input:
+                data = self._stream.read(_CHUNK_BYTES)
+            try:
+                plain = self._member.decompress(data, len(buffer))
+            except Exception as error:  # each library has its own kind
+                raise JobError(f"{self._name}: not valid {self._codec.name}: {error}") from None
+            if not (data or plain or self._member.eof) and self._at_end():
+                raise JobError(f"{self._name}: this {self._codec.name} file is cut off")
+        buffer[: len(plain)] = plain
+        return len(plain)
+
+    def _at_end(self) -> bool:
+        return self._member.needs_input and not self._stream.peek(1)  # type: ignore[attr-defined]
+
+    def _start_of_next_member(self) -> bytes:
+        data = self._member.unused_data.lstrip(b"\0")  # archivers pad with zeros
+        while not data and (more := self._stream.read(_CHUNK_BYTES)):
+            data = more.lstrip(b"\0")
+        return data
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
+
+
+class _MemberWriter(io.RawIOBase):
+    def __init__(self, compressor: Compressor, stream: IO[bytes]) -> None:
+        self._compressor, self._stream = compressor, stream
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._stream.write(self._compressor.compress(data))
+        return len(data)
+
+    def close(self) -> None:
+        if not self.closed and not self._stream.closed:
+            self._stream.write(self._compressor.flush())
+        super().close()
+
+
+def _module(name: str) -> Any:
+    __import__(name)
+    return sys.modules[name]
+
+
+def _inflater(container: str) -> Any:
+    library = _module("isal.igzip_lib")
+    return library.IgzipDecompressor(flag=getattr(library, container))
+
+
+_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+CODECS = [
+    Codec(
+        "gzip",
+        ".gz",
+        lambda: _inflater("DECOMP_GZIP"),
+        lambda: _module("isal.isal_zlib").compressobj(wbits=31),
+    ),
+    Codec(
+        "bzip2",
+        ".bz2",
+        lambda: _module("bz2").BZ2Decompressor(),
+        lambda: _module("bz2").BZ2Compressor(),
+    ),
+    Codec(
+        "xz",
+        ".xz",
+        lambda: _module("lzma").LZMADecompressor(),
+        lambda: _module("lzma").LZMACompressor(preset=1),  # the default takes 94 MB a writer
+    ),
+    Codec(
+        "zstd",
+        ".zst",
+        lambda: _module(_ZSTD).ZstdDecompressor(),
+        lambda: _module(_ZSTD).ZstdCompressor(),
+    ),
+]
+_BY_EXTENSION = {end: codec for codec in CODECS for end in (codec.extension, f".{codec.name}")}
+
+
+def codec_of(path: str) -> Codec | None:
+    return _BY_EXTENSION.get(os.path.splitext(path)[1].lower())
+
+
+def codec_named(name: str) -> Codec:
+    if codec := _BY_EXTENSION.get(f".{name.lower()}"):
+        return codec
+    names = ", ".join(codec.name for codec in CODECS)
+    raise UsageError(f"unknown compression {name!r}; choose from {names}")

@@ -1,0 +1,54 @@
+"""What a run gives back."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from fastmr.engine.output.destinations import Destination
+from fastmr.engine.plan import Source
+from fastmr.engine.run import Run
+from fastmr.errors import UsageError
+from fastmr.formats.base import Split
+
+
+class Result:
+    """A finished job. It iterates as (key, value) pairs, and can be another job's input.
+
+    Without an output path the records keep their types, and stay in the scratch folder for as
+    long as this object lives. With one, they are read back from it: from text, as strings.
+    """
+
+    def __init__(
+        self, run: Run, destination: Destination, output: str | None, steps: list[Counter[str]]
+    ) -> None:
+        self.output = output
+        self.step_counters = steps
+        self.counters = Counter[str]()  # summed over the steps
+        for counters in steps:
+            self.counters.update(counters)
+        self.bad_records = run.bad_records
+        self.classes = run.classes
+        self._scratch = run.scratch
+        self._format = destination.format
+        self._files = [os.path.abspath(path) for path in destination.files]
+
+    def __repr__(self) -> str:
+        return f"<fastmr.Result in {self.output}>" if self.output else "<fastmr.Result>"
+
+    def source(self) -> Source:
+        """The records, as the engine reads them."""
+        reader = self._format.input_format()
+        if reader is None or not all(map(os.path.exists, self._files)):
+            raise UsageError(
+                "this result cannot be read back; run the job without an output to keep its records"
+            )
+        name = None if self.output else "<earlier step>"
+        return Source([Split(path, os.path.getsize(path), name) for path in self._files], reader)
+
+    def __iter__(self) -> Iterator[tuple[Any, Any]]:
+        files, reader, _ = self.source()
+        assert reader is not None
+        for file in files:
+            for split in reader.splits(file, file.size + 1):
+                yield from reader.read(split)
