@@ -1,0 +1,1 @@
+"""fastmr beside its peers. `python -m bench --help` says how to run it."""

@@ -1,0 +1,1 @@
+"""Seeded data sets and standard workloads, and their timing."""

@@ -1,0 +1,1 @@
+"""The Python jobs among the workloads, as `fastmr run` takes them."""
