@@ -45,7 +45,8 @@ def row(name: str, result: dict) -> str:
     ours = times.pop("fastmr")
     peers = ", ".join(f"{side} {times[side]:.3g}" for side in sorted(times, key=times.get))
     verdict = "" if result["ratio"] >= result["goal"] else ", missed"
-    return f"| `{name}` | {ours:.3g} | {peers} | {result['ratio']:.2f}x | {result['goal']:.3g}x{verdict} |"
+    ratios = f"{result['ratio']:.2f}x | {result['goal']:.3g}x{verdict}"
+    return f"| `{name}` | {ours:.3g} | {peers} | {ratios} |"
 
 
 def main() -> None:

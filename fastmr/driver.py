@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import IO
 
 from fastmr._ext.shuffle.partition import FunctionPartitioner
@@ -36,8 +36,9 @@ def run_steps(
         earlier: list[str] = []
         for number, step in enumerate(steps, 1):
             destination = target.destination if number == len(steps) else _typed(run)
-            runner = StepRunner(run, step, destination)
-            runner.process(sources)
+            tag = f"-step{number}" if number < len(steps) else ""
+            runner = StepRunner(run, step, destination, target.destination, tag)
+            runner.process(sources, options.limit if number == 1 else None)
             counters.append(runner.counters)
             for path in earlier:
                 os.remove(path)
@@ -70,8 +71,17 @@ class Output:
             self.destination = Destination(
                 output_format, run.scratch.path, output_format.concatenates
             )
+            self.destination.takes_named = False
         else:
             raise UsageError(f"the output should be a path or a binary stream, not {output!r}")
+
+    def write_file(self, name: str, chunks: Iterable[bytes]) -> None:
+        """Add a file that is not a part to the folder, or its content to the stream."""
+        if self.folder:
+            with open(os.path.join(self.folder.staging, name), "xb") as file:
+                file.writelines(chunks)
+        elif self._stream:
+            self._stream.writelines(chunks)
 
     def finish(self) -> None:
         if self.folder:

@@ -38,14 +38,18 @@ def brief(value: object) -> str:
     return text if len(text) <= 200 else text[:200] + "..."
 
 
+def is_own_file(path: str) -> bool:
+    """Whether a frame is fastmr's. Those of compiled modules have paths from the build."""
+    package = __file__.rpartition("errors.")[0]
+    return path.startswith((package, "ext/", "fastmr/_ext/", "<frozen runpy>"))
+
+
 def user_traceback(error: BaseException) -> str:
     """The error as Python would print it, without fastmr's own frames."""
-    import os
     import traceback
 
-    ours = (os.path.dirname(__file__) + os.sep, "ext/", "fastmr/_ext/", "<frozen runpy>")
     report = traceback.TracebackException.from_exception(error)
-    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(ours)]
+    report.stack[:] = [frame for frame in report.stack if not is_own_file(frame.filename)]
     return "".join(report.format()).rstrip()
 
 

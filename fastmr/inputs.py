@@ -40,6 +40,10 @@ def as_instance(value: Any, base: type, name: str) -> Any:
 def as_mapper(mapper: Any) -> AnyMapper:
     if mapper is None:
         return FunctionMapper()
+    if hasattr(mapper, "map_batch"):
+        from fastmr.batches import BatchRunner
+
+        return BatchRunner(mapper)
     return mapper if isinstance(mapper, CompiledMapper) else UserCode(mapper, "mapper")
 
 
@@ -47,7 +51,10 @@ def find_sources(input: AnyInput, run: Run) -> list[Source]:
     if isinstance(input, str | os.PathLike):
         path = os.fspath(input)
         files = [File(path, None)] if path == "-" else list_files(path)
-        return [Source([_as_split(file, run) for file in files])]
+        splits = [_as_split(file, run) for file in files]
+        for split in splits:
+            split.notes = run.notes
+        return [Source(splits)]
     if isinstance(input, Input):
         return [
             Source(files, _either(reader, input.format), mapper or input.mapper)
@@ -58,6 +65,10 @@ def find_sources(input: AnyInput, run: Run) -> list[Source]:
     if isinstance(input, Result):
         run.classes.update(input.classes)
         return [input.source()]
+    if hasattr(input, "__arrow_c_stream__"):
+        from fastmr.formats.arrow import arrow_source
+
+        return [Source(*arrow_source(input, run.scratch.path))]
     if isinstance(input, list | tuple):
         return [source for item in input for source in find_sources(item, run)]
     raise UsageError(
@@ -74,7 +85,7 @@ def _either(own: InputFormat | None, given: InputFormat | None) -> InputFormat |
 
 def _as_split(file: File, run: Run) -> Split:
     if file.size is not None:
-        return Split(file.path, file.size)
+        return Split(os.path.join(os.getcwd(), file.path), file.size, file.path)
     if file.path == "-":
         return _spool(sys.stdin.buffer, "<stdin>", run)
     with open(file.path, "rb") as stream:

@@ -105,15 +105,15 @@ def _instantiate(code: Any) -> Any:
     return code() if isinstance(code, type) and issubclass(code, Aggregator) else code
 
 
-def _as_reducer(reducer: Any) -> AnyReducer:
+def _as_reducer(reducer: Any, role: str = "reducer") -> AnyReducer:
     if reducer is None:
         return CompiledReducer()
     if isinstance(reducer, Aggregator | CompiledReducer):
         return reducer
-    return UserCode(reducer, "reducer")
+    return UserCode(reducer, role)
 
 
-def _as_combiner(combiner: Any, reducer: Any) -> Aggregator | UserCode | None:
+def _as_combiner(combiner: Any, reducer: Any) -> AnyReducer | None:
     if isinstance(combiner, Mean | Count):
         raise UsageError(
             f"{combiner} cannot be a combiner, as the reducer would get {combiner} of parts of "
@@ -124,7 +124,7 @@ def _as_combiner(combiner: Any, reducer: Any) -> Aggregator | UserCode | None:
         return None
     if isinstance(combiner, TopK):
         return UserCode(combiner.combine, "combiner")
-    return combiner if isinstance(combiner, Aggregator) else UserCode(combiner, "combiner")
+    return _as_reducer(combiner, "combiner")
 
 
 def _as_partitioner(partitioner: Any) -> Partitioner | None:

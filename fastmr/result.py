@@ -1,9 +1,10 @@
 """What a run gives back."""
 
+import copy
 import os
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 from fastmr.engine.output.destinations import Destination
 from fastmr.engine.plan import Source
@@ -28,13 +29,31 @@ class Result:
         for counters in steps:
             self.counters.update(counters)
         self.bad_records = run.bad_records
+        self.notes = list(run.notes)
+        self.history = run.history
         self.classes = run.classes
         self._scratch = run.scratch
         self._format = destination.format
         self._files = [os.path.abspath(path) for path in destination.files]
+        self._named_files = {
+            name: [os.path.abspath(path) for path in paths]
+            for name, paths in destination.named_files.items()
+        }
 
     def __repr__(self) -> str:
         return f"<fastmr.Result in {self.output}>" if self.output else "<fastmr.Result>"
+
+    def named(self, name: str) -> Self:
+        """The records that were written to a named output, as a result of their own."""
+        result = copy.copy(self)
+        result._files = self._named_files.get(name, [])
+        return result
+
+    def to_arrow(self) -> Any:
+        """The records as a pyarrow Table."""
+        from fastmr.formats.arrow import to_table
+
+        return to_table(self)
 
     def source(self) -> Source:
         """The records, as the engine reads them."""

@@ -27,6 +27,10 @@ cdef struct Best:
     int64_t kind
 
 
+cdef inline int compare_ints(int64_t left, int64_t right) noexcept nogil:
+    return (left > right) - (left < right)
+
+
 cdef inline int compare_floats(double left, double right) noexcept nogil:
     if isnan(left) or isnan(right):
         return <bint>isnan(left) - <bint>isnan(right)
@@ -60,7 +64,7 @@ cdef class Extreme(Aggregator):
         cdef double real
         if is_int(value) and best.kind in (EMPTY, WHOLE):
             whole = take_int(&value)
-            if not best.kind or (whole > best.word.whole) - (whole < best.word.whole) == self.better:
+            if not best.kind or compare_ints(whole, best.word.whole) == self.better:
                 best.word.whole, best.kind = whole, WHOLE
         elif value[0] == FLOAT and best.kind in (EMPTY, REAL):
             real = take_float(&value)

@@ -15,6 +15,7 @@ from fastmr._ext.serial.keys cimport (
 )
 from fastmr._ext.serial.values cimport decode_value
 from fastmr._ext.shuffle.records cimport BATCH_RECORDS, Record, Sink, without_part
+from fastmr._ext.text.fields cimport flip_from
 
 
 cdef class KeyRewriter(Sink):
@@ -64,7 +65,7 @@ cdef class OrderStage(KeyRewriter):
         cdef size_t start = self.keys.size
         append_escaped(self.keys, record.key + self.width, record.key_size - self.width)
         if self.key_flip:
-            self.flip_from(start)
+            flip_from(self.keys, start)
         return self.append_value(record[0]) if self.value_order else 0
 
     cdef int append_value(self, Record record) except -1:
@@ -76,14 +77,8 @@ cdef class OrderStage(KeyRewriter):
             raise user_code_failed("sort of values", decode_key(&record), error) from None
         if self.value_order < 0:
             self.keys.append_byte(END)  # or 1, which 1.5 starts with, would still come first
-            self.flip_from(start)
+            flip_from(self.keys, start)
         return 0
-
-    cdef void flip_from(self, size_t start) noexcept:
-        cdef uint8_t* data = self.keys.data
-        cdef size_t index
-        for index in range(start, self.keys.size):
-            data[index] ^= 0xFF
 
 
 @cython.final

@@ -22,10 +22,16 @@ cdef class Context(Sink):
     cdef public object path
     cdef readonly size_t memory  # bytes that the mapper or reducer may hold
     cdef readonly str scratch  # a folder for what does not fit
+    cdef public object task
+    cdef public object open_named  # name -> the Sink of that named output
+    cdef dict named  # name -> its Context
+    cdef list held_named  # unless None, named writes wait here, encoded
 
     cdef int emit(self, object key, object value) except -1
     # Write what a user's function gave back: None, a pair, or an iterable of pairs.
     cdef int emit_all(self, object result) except -1
+    cdef Context named_context(self, name)
+    cdef int release_named(self) except -1
     cdef int raise_failure(self) except -1
     cpdef count(self, str name, n=*)
 
@@ -35,6 +41,6 @@ cdef class Context(Sink):
 cdef class CombinerContext(Context):
     cdef const Record* group  # borrowed; NULL between groups
     cdef object group_key
-    cdef size_t width  # of the part before the group's key
+    cdef readonly size_t width  # of the part before the group's key
     cdef Buffer encoded
     cdef int check_key(self, object key) except -1

@@ -2,6 +2,8 @@
 
 import operator
 
+from fastmr._ext.serial.keys import dump_key
+from fastmr._ext.serial.values import dump_value, load_value
 from fastmr.counters import ENGINE_COUNTERS, MAX_COUNTERS
 from fastmr.errors import JobError, brief
 
@@ -42,7 +44,7 @@ cdef class Context(Sink):
                  str scratch):
         self.tally = Tally()
         self.tally.sink = sink
-        self.batch = Batch(self.tally)
+        self.batch, self.named = Batch(self.tally), {}
         self.conf, self.counters, self.memory, self.scratch = conf, counters, memory, scratch
 
     @property
@@ -56,6 +58,34 @@ cdef class Context(Sink):
     def write(self, key, value):
         """Write one record. It is serialized at once, so the objects may be reused."""
         self.emit(key, value)
+
+    def write_many(self, keys, values):
+        """Write a record for each key of an array or list, with as many values or one for all."""
+        from fastmr._ext.task.columns import write_many
+        write_many(self, keys, values)
+
+    def write_to(self, name, key, value):
+        """Write one record to a named output, beside the job's parts."""
+        cdef Context target = self.named_context(name)
+        if self.held_named is None:
+            target.emit(key, value)
+        else:
+            dump_key(key)  # a bad key is the fault of this record
+            self.held_named.append((target, dump_value((key, value))))
+
+    cdef Context named_context(self, name):
+        if name not in self.named:
+            if self.open_named is None:
+                raise JobError("only a mapper or a reducer can write to a named output")
+            self.named[name] = Context(self.open_named(name), self.conf, self.counters, 0,
+                                       self.scratch)
+        return self.named[name]
+
+    cdef int release_named(self) except -1:
+        for target, pair in self.held_named:
+            target.write(*load_value(pair))
+        self.held_named.clear()
+        return 0
 
     cpdef count(self, str name, n=1):
         """Add to one of the job's own counters."""
@@ -97,11 +127,15 @@ cdef class Context(Sink):
     cdef int raise_failure(self) except -1:
         if self.tally.failure is not None:
             raise self.tally.failure
+        for target in self.named.values():
+            (<Context>target).raise_failure()
         return 0
 
     cpdef close(self):
         self.raise_failure()
         self.batch.flush()
+        for target in self.named.values():
+            target.close()
 
 
 cdef object not_a_pair(item):

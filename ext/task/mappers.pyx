@@ -117,20 +117,22 @@ cdef class FunctionMapper(CompiledMapper):
         cdef Py_ssize_t number = 0, records = 0
         cdef size_t kept
         self.context.batch.flush()
-        self.context.batch.sink = held
+        self.context.batch.sink, self.context.held_named = held, []
         for pair in pairs:
             number += 1
             kept = held.packed.size
             if self.map_pair(pair, number):
                 records += 1
                 self.context.batch.flush()
+                self.context.release_named()
             else:
                 self.context.batch.flush()
                 held.packed.size = kept
+                self.context.held_named.clear()
             if held.packed.size >= 4096:
                 held.release(self.context.tally)
         held.release(self.context.tally)
-        self.context.batch.sink = self.context.tally
+        self.context.batch.sink, self.context.held_named = self.context.tally, None
         return records
 
     cdef inline bint map_pair(self, pair, Py_ssize_t number) except -1:

@@ -3,13 +3,16 @@
 from fastmr.errors import user_code_failed
 
 cimport cython
+from libc.stdint cimport uint8_t
 
-from fastmr._ext.base.bits cimport copy_padded
+from fastmr._ext.base.bits cimport copy_padded, unlikely
 from fastmr._ext.base.memory cimport Buffer
 from fastmr._ext.serial.keys cimport decode_key
 from fastmr._ext.shuffle.records cimport Batch, Sink, same_key, without_part
 from fastmr._ext.task.context cimport CombinerContext
 from fastmr._ext.task.groups cimport ValuesBuilder
+
+cdef Py_ssize_t HEAVY_KEYS = 5
 
 
 cdef class CompiledReducer(Recipe):
@@ -45,9 +48,12 @@ cdef class Grouper(Sink):
     cdef Record key
     cdef Buffer key_bytes  # the current key, once the batch that it came in is gone
     cdef readonly size_t groups, records
+    cdef readonly list heaviest  # (records, compared bytes, hint) of the largest groups
+    cdef size_t group_start, heavy_from
 
     def __cinit__(self, CompiledReducer reducer not None, Context context not None):
         self.reducer, self.key_bytes = reducer, Buffer()
+        self.heaviest, self.heavy_from = [], 2
         reducer.context = context
 
     cdef int put(self, const Record* records, size_t count) except -1:
@@ -59,7 +65,7 @@ cdef class Grouper(Sink):
                     continue
                 if index > start:
                     reducer.add(&self.key, records + start, index - start)
-                reducer.end_key(&self.key)
+                self.end_group(self.records + index)
             self.key, start = records[index], index
             self.groups += 1
         if count:
@@ -71,9 +77,23 @@ cdef class Grouper(Sink):
         self.records += count
         return 0
 
+    cdef inline int end_group(self, size_t end) except -1:
+        if unlikely(end - self.group_start >= self.heavy_from):
+            self.note_heavy(end - self.group_start)
+        self.group_start = end
+        return self.reducer.end_key(&self.key)
+
+    cdef int note_heavy(self, size_t records) except -1:
+        cdef const uint8_t* hint = self.key.key + self.key.key_size
+        self.heaviest.append((records, self.key.key[:self.key.key_size], hint[:self.key.hint_size]))
+        self.heaviest.sort(reverse=True)
+        if len(self.heaviest) > HEAVY_KEYS:
+            self.heavy_from = self.heaviest.pop()[0] + 1
+        return 0
+
     cpdef close(self):
         if self.groups:
-            self.reducer.end_key(&self.key)
+            self.end_group(self.records)
         self.reducer.finish()
 
 

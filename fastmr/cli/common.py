@@ -4,12 +4,14 @@ import argparse
 import sys
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, redirect_stdout
 from typing import Any
 
 from fastmr.cli import COMMANDS
+from fastmr.cli.debugging import debugging
 from fastmr.cli.progress import ProgressBar
-from fastmr.cli.summary import print_bad_records, print_summary, write_report
+from fastmr.cli.reports import write_report, write_trace
+from fastmr.cli.summary import print_bad_records, print_summary
 from fastmr.driver import AnyOutput
 from fastmr.engine.options import EXECUTORS, RunOptions
 from fastmr.result import Result
@@ -41,6 +43,9 @@ def job_parser(command: str) -> argparse.ArgumentParser:
     add("--errors", help="for bytes that do not decode: replace, ignore, surrogateescape")
     add("--executor", choices=EXECUTORS, default="local", help="where tasks run")
     add("--report", metavar="FILE", help="write counters and timings as JSON")
+    add("--trace", metavar="FILE", help="write the task timeline, for Perfetto")
+    add("--limit", type=int, metavar="N", help="try the job on the first N records")
+    add("--pdb", action="store_true", help="run in this process, and debug a failure")
     add("-q", "--quiet", action="store_true", help="no progress and no summary")
     add("-D", type=_setting, action="append", default=[], dest="settings", metavar="KEY=VALUE")
     return parser
@@ -72,14 +77,18 @@ def run_job(options: argparse.Namespace, start: Callable[..., Result]) -> Result
             overwrite=options.overwrite,
             resume=options.resume,
             max_bad_records=options.max_bad_records,
-            executor=options.executor,
+            executor="inline" if options.pdb else options.executor,
+            limit=options.limit,
             progress=progress,
         )
-        result = start(output, **run_options)
+        with debugging(options.pdb), redirect_stdout(sys.stderr):
+            result = start(output, **run_options)
     seconds = time.perf_counter() - started
     print_bad_records(result)
     if not options.quiet:
         print_summary(result, seconds)
     if options.report:
         write_report(result, seconds, options.report)
+    if options.trace:
+        write_trace(result, options.trace)
     return result

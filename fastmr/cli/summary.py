@@ -1,11 +1,14 @@
 """What the command line says about a finished job."""
 
 import sys
+from collections.abc import Iterator
 
 from fastmr.counters import ENGINE_COUNTERS
 from fastmr.result import Result
 
 _SHOWN = ("MAP_INPUT_RECORDS", "MAP_OUTPUT_RECORDS", "REDUCE_INPUT_GROUPS", "REDUCE_OUTPUT_RECORDS")
+_SKEW_FROM = 100_000
+_SLOW_SECONDS = 0.5
 
 
 def format_size(size: float) -> str:
@@ -35,16 +38,27 @@ def print_summary(result: Result, seconds: float) -> None:
         names = [name for name in (*_SHOWN, "BAD_RECORDS") if counters[name]]
         names += sorted(counters.keys() - ENGINE_COUNTERS)
         lines += [f"  {name:<24} {counters[name]:>15,}" for name in names]
+    lines += [f"fastmr: {note}" for note in (*_few(result.notes), *_advice(result))]
     print("\n".join(lines), file=sys.stderr)
 
 
-def write_report(result: Result, seconds: float, path: str) -> None:
-    import json
+def _few(notes: list[str]) -> list[str]:
+    return notes if len(notes) <= 6 else [*notes[:5], f"and {len(notes) - 5:,} more notes"]
 
-    report = {
-        "seconds": seconds,
-        "counters": result.counters,
-        "bad_records": [vars(error) for error in result.bad_records],
-    }
-    with open(path, "w", encoding="utf-8") as file:
-        json.dump(report, file, indent=2)
+
+def _advice(result: Result) -> Iterator[str]:
+    history = result.history
+    if history.reused_tasks:
+        yield f"resumed: {history.reused_tasks:,} finished tasks were kept from an earlier run"
+    total = result.counters["REDUCE_INPUT_RECORDS"]
+    for records, key in history.heaviest_keys[:1]:
+        if records >= _SKEW_FROM and records > total / 3:
+            yield (
+                f"the key {key} has {records / total:.0%} of the reducer's input, and one worker "
+                "must take all of it; add a combiner, use an aggregator, or divide the key"
+            )
+    if history.idle_workers > 0 and history.seconds("reduce") > _SLOW_SECONDS:
+        yield (
+            "the reduce left workers idle, as a part is not shared when the reducer keeps state "
+            "or the format has one writer; ask for more reducers, or use a plain function"
+        )

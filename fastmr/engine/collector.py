@@ -13,11 +13,11 @@ from fastmr._ext.shuffle.buffer import SortBuffer
 from fastmr._ext.shuffle.partition import PartitionStage
 from fastmr._ext.shuffle.records import Sink
 from fastmr._ext.task.context import CombinerContext
-from fastmr._ext.task.reducers import FunctionCombiner, Grouper
+from fastmr._ext.task.reducers import CompiledReducer, FunctionCombiner, Grouper
 from fastmr.engine.plan import Step
 from fastmr.engine.spills import Spiller
-from fastmr.engine.tasks import Attempt, Report
-from fastmr.engine.user_code import UserCode
+from fastmr.engine.tasks import Attempt, Report, TaskId
+from fastmr.engine.user_code import UserCode, open_reducer
 
 # Beyond this a sort buffer gains nothing: fresh memory and cache misses cost more than a merge.
 SORT_BUFFER_BYTES = 128 << 20
@@ -27,7 +27,7 @@ OpenSpill = Callable[[int], AbstractContextManager[Sink]]
 
 @contextmanager
 def collecting(
-    step: Step, attempt: Attempt, memory: int, spiller: Spiller, report: Report
+    step: Step, task: TaskId, attempt: Attempt, memory: int, spiller: Spiller, report: Report
 ) -> Iterator[Sink]:
     """The sink for map output. On exit, each stage is emptied into the next."""
     layout, counters = step.layout, report.counters
@@ -49,6 +49,7 @@ def collecting(
             context = CombinerContext(
                 sink, step.conf, report.user_counters, share // 4, attempt.scratch, layout.width
             )
+            context.task = task
             sink = stages.enter_context(_combining(step, step.combiner, context, counters))
         if step.partitioner and layout.width:
             sink = PartitionStage(step.partitioner.fresh(), step.reducers, layout.width, sink)
@@ -76,14 +77,17 @@ def _aggregating(table: AggregateTable, counters: Counter[str]) -> Iterator[Sink
 
 @contextmanager
 def _combining(
-    step: Step, combiner: UserCode, context: CombinerContext, counters: Counter[str]
+    step: Step,
+    combiner: CompiledReducer | UserCode,
+    context: CombinerContext,
+    counters: Counter[str],
 ) -> Iterator[Sink]:
     """A sort buffer that spills into the combiner, which so sees values as a reducer would."""
 
     @contextmanager
     def open_spill(size: int) -> Iterator[Sink]:
-        with combiner.running(context) as function:
-            grouper = Grouper(FunctionCombiner(function, combiner.takes_context), context)
+        with open_reducer(combiner, context, FunctionCombiner) as reducer:
+            grouper = Grouper(reducer, context)
             yield step.layout.unordering(grouper)
             grouper.close()
         context.close()

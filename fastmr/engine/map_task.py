@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fastmr._ext.shuffle.records import Sink
 from fastmr._ext.task.context import Context
 from fastmr._ext.task.mappers import FunctionMapper
 from fastmr.engine.collector import collecting
-from fastmr.engine.output.slots import Piece, Slot, writing
+from fastmr.engine.output.named import NamedOutputs, Outlet
+from fastmr.engine.output.slots import Piece, writing
 from fastmr.engine.parcel import Parcel
 from fastmr.engine.plan import AnyMapper, Step
 from fastmr.engine.spills import Spill, Spiller
@@ -16,7 +16,7 @@ from fastmr.engine.tasks import Attempt, Report, Task
 from fastmr.engine.user_code import UserCode
 from fastmr.errors import FastmrError, JobError, RecordError, as_job_error
 from fastmr.formats import storage
-from fastmr.formats.base import InputFormat, Split
+from fastmr.formats.base import InputFormat, OutputFormat, Split
 
 _FIXED_BYTES = 2 << 20  # the read, batch and write buffers
 _MIN_BYTES = 64 << 10
@@ -25,6 +25,7 @@ _MIN_BYTES = 64 << 10
 class MapPlan(NamedTuple):
     step: Step
     readers: Sequence[tuple[InputFormat, AnyMapper]]  # for each source
+    named_format: OutputFormat
     max_bad_records: int
 
 
@@ -36,9 +37,9 @@ class Mapped(NamedTuple):
 
 class MapTask(Task[Mapped]):
     def __init__(
-        self, plan: Parcel[MapPlan], packed: Parcel[Share], share: Share, slot: Slot | None
+        self, plan: Parcel[MapPlan], packed: Parcel[Share], share: Share, outlet: Outlet
     ) -> None:
-        self._plan, self._share, self._slot = plan, packed, slot
+        self._plan, self._share, self._outlet = plan, packed, outlet
         self.weight = sum(split.end - split.start for _, split in share)
         self._name = f"the map of {share[0][1]}" + (f" to {share[-1][1]}" if share[1:] else "")
 
@@ -49,26 +50,27 @@ class MapTask(Task[Mapped]):
         plan, report, spiller = self._plan.open(), Report(), Spiller(attempt)
         memory = max(attempt.memory - _FIXED_BYTES, _MIN_BYTES)
         pieces: list[Piece] = []
-        if self._slot:
-            output = writing(self._slot, plan.step.output_format, attempt, pieces)
+        task, slot, named_slot = self._outlet
+        if slot:
+            output = writing(slot, plan.step.output_format, attempt, pieces)
         else:
-            output = collecting(plan.step, attempt, memory - memory // 8, spiller, report)
-        with output as sink:
-            self._map(plan, sink, attempt, memory // 8, report)
+            output = collecting(plan.step, task, attempt, memory - memory // 8, spiller, report)
+        with output as sink, NamedOutputs(named_slot, plan.named_format, attempt, pieces) as named:
+            counters = report.user_counters
+            context = Context(sink, plan.step.conf, counters, memory // 8, attempt.scratch)
+            context.task, context.open_named = task, named.open
+            self._map(plan, context, attempt, report)
         for spill in spiller.spills:
             report.counters.update(
                 SPILLED_RECORDS=spill.records, MAP_OUTPUT_MATERIALIZED_BYTES=spill.size
             )
         return Mapped(report, spiller.spills, pieces)
 
-    def _map(
-        self, plan: MapPlan, sink: Sink, attempt: Attempt, memory: int, report: Report
-    ) -> None:
+    def _map(self, plan: MapPlan, context: Context, attempt: Attempt, report: Report) -> None:
         def skip(error: RecordError) -> None:
             report.bad_records.append(error)
             check_bad_records(report.bad_records, plan.max_bad_records)
 
-        context = Context(sink, plan.step.conf, report.user_counters, memory, attempt.scratch)
         for source, split in self._share.open():
             split.on_read = attempt.advance
             split.on_reject = skip if plan.max_bad_records else None
@@ -81,6 +83,7 @@ class MapTask(Task[Mapped]):
                 raise
             except Exception as error:
                 raise JobError(f"while mapping {split}: {as_job_error(error)}") from None
+            report.notes |= split.notes
             if split.path:
                 storage.check_unchanged(split.path, split.size)
                 report.counters["BYTES_READ"] += split.end - split.start

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple, TypedDict
 
 from fastmr.engine import machine
 from fastmr.engine.tasks import Progress
+from fastmr.engine.workspace import Files, name_files
 from fastmr.errors import UsageError
 
 MIN_TASK_MEMORY = 8 << 20
 INTERPRETER_BYTES = 40 << 20
-EXECUTORS = ("local",)
+EXECUTORS = ("local", "inline")
 
 
 class RunOptions(TypedDict, total=False):
@@ -24,6 +25,8 @@ class RunOptions(TypedDict, total=False):
     resume: bool
     max_bad_records: int
     executor: str
+    files: Files
+    limit: int | None
     progress: Progress | None
 
 
@@ -36,6 +39,8 @@ class Options(NamedTuple):
     resume: bool
     max_bad_records: int
     executor: str
+    files: dict[str, str]
+    limit: int | None
     progress: Progress
 
     @property
@@ -66,7 +71,7 @@ def settle_options(given: RunOptions) -> Options:
     if unknown := given.keys() - RunOptions.__optional_keys__:
         raise TypeError(f"unknown run option {min(unknown)!r}")
     workers, memory = _share_machine(given.get("workers"), given.get("memory"))
-    split_size = given.get("split_size")
+    split_size, limit = given.get("split_size"), given.get("limit")
     executor = given.get("executor", "local")
     if executor not in EXECUTORS:
         raise UsageError(f"the executor should be one of {', '.join(EXECUTORS)}, not {executor!r}")
@@ -82,6 +87,8 @@ def settle_options(given: RunOptions) -> Options:
         resume=given.get("resume", False),
         max_bad_records=whole_number(given.get("max_bad_records", 0), "max_bad_records", 0),
         executor=executor,
+        files=name_files(given.get("files", ())),
+        limit=None if limit is None else whole_number(limit, "limit", 0),
         progress=given.get("progress") or Progress(),
     )
 

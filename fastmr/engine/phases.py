@@ -5,9 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from fastmr._ext.aggregate.aggregator import Aggregator
+from fastmr._ext.aggregate.stages import AggregateReducer
+from fastmr._ext.task.reducers import CompiledReducer
 from fastmr.counters import ENGINE_COUNTERS, MAX_COUNTERS
 from fastmr.engine.map_task import Mapped, MapPlan, MapTask, check_bad_records
 from fastmr.engine.output.destinations import Destination
+from fastmr.engine.output.named import Outlet
 from fastmr.engine.output.slots import Piece
 from fastmr.engine.plan import AnyReducer, Source, Step
 from fastmr.engine.ranges import cut_parts
@@ -15,9 +18,10 @@ from fastmr.engine.reduce_task import MergeTask, ReducePlan, ReduceTask
 from fastmr.engine.run import Run
 from fastmr.engine.spills import Spill
 from fastmr.engine.splitting import share_out
-from fastmr.engine.tasks import Report
+from fastmr.engine.tasks import Report, TaskId
 from fastmr.engine.user_code import UserCode
 from fastmr.errors import JobError
+from fastmr.formats.limited import Allowance, LimitedInputFormat
 
 MAX_FAN_IN = 256
 _BUDGET_PER_RUN = 2 << 20  # a run being merged keeps about a quarter of this resident
@@ -26,45 +30,77 @@ _RANGES_PER_WORKER = 8
 
 
 class StepRunner:
-    def __init__(self, run: Run, step: Step, destination: Destination) -> None:
-        self._run, self._destination = run, destination
+    """Named outputs go to `named`, with `tag` in their file names; by default beside the parts."""
+
+    def __init__(
+        self,
+        run: Run,
+        step: Step,
+        destination: Destination,
+        named: Destination | None = None,
+        tag: str = "",
+    ) -> None:
+        self._run, self._destination, self._named, self._tag = (
+            run,
+            destination,
+            named or destination,
+            tag,
+        )
         self._step = step._replace(output_format=destination.format)
         self.counters = Counter(dict.fromkeys(ENGINE_COUNTERS, 0))
 
-    def process(self, sources: Sequence[Source]) -> None:
-        mapped = self.map(sources)
+    def process(self, sources: Sequence[Source], limit: int | None = None) -> None:
+        """`limit` reads only so many input records."""
+        mapped = self.map(sources, limit)
         pieces = [piece for task in mapped for piece in task.pieces]
         if self._step.reducers:
             spills = self.merge([spill for task in mapped for spill in task.spills])
             pieces += self.reduce(spills)
             _remove(spills)
         self.counters["BYTES_WRITTEN"] += sum(piece.size for piece in pieces)
-        self._destination.gather(self._run, pieces)
+        self._destination.gather(self._run, [piece for piece in pieces if not piece.name])
+        if named := [piece for piece in pieces if piece.name]:
+            self._named.gather(self._run, named)
 
-    def map(self, sources: Sequence[Source]) -> list[Mapped]:
-        run, step, limit = self._run, self._step, self._run.options.max_bad_records
+    def map(self, sources: Sequence[Source], limit: int | None = None) -> list[Mapped]:
+        run, step, tolerated = self._run, self._step, self._run.options.max_bad_records
         # A table combines best in one long task; otherwise more tasks even out the load.
         combines = step.combiner or isinstance(step.reducer, Aggregator)
         shares = share_out(sources, step.input_format, run.options, waves=1 if combines else 4)
+        formats = [source.format or step.input_format for source in sources]
+        if limit is not None:
+            allowance = Allowance(limit)
+            formats = [LimitedInputFormat(inner, allowance) for inner in formats]
+            shares = [[split for share in shares for split in share]] if shares else []
         packed = [run.pack(share) for share in shares]  # first, so the plan has their classes
-        readers = [
-            (each.format or step.input_format, each.mapper or step.mapper) for each in sources
+        readers = list(zip(formats, [each.mapper or step.mapper for each in sources], strict=True))
+        plan = run.pack(MapPlan(_map_side(step), readers, self._named.format, tolerated))
+        tasks = [
+            MapTask(
+                plan, packed[number], share, *self._outlets("m", number, int(not step.reducers))
+            )
+            for number, share in enumerate(shares)
         ]
-        plan = run.pack(MapPlan(step, readers, limit))
-        tasks = []
-        for number, share in enumerate(shares):
-            slots = [] if step.reducers else self._destination.slots(run, f"part-m-{number:05}", 1)
-            tasks.append(MapTask(plan, packed[number], share, slots[0] if slots else None))
         skipped = list(run.bad_records)
 
         def check(task: Mapped) -> None:
             skipped.extend(task.report.bad_records)
-            check_bad_records(skipped, limit)
+            check_bad_records(skipped, tolerated)
 
         mapped = run.execute("map", tasks, check)
         for task in mapped:
             self._count(task.report)
         return mapped
+
+    def _outlets(self, kind: str, number: int, pieces: int) -> list[Outlet]:
+        """One for each piece of a part; for no pieces, one into the shuffle."""
+        run, task, named = self._run, TaskId(kind, number), None
+        if self._named.takes_named:
+            [named] = self._named.slots(run, f"{self._tag}-{kind}-{number:05}", 1)
+        if not pieces:
+            return [Outlet(task, None, named)]
+        slots = self._destination.slots(run, self._destination.format.part_name(*task), pieces)
+        return [Outlet(task, slot, named) for slot in slots]
 
     def merge(self, spills: list[Spill]) -> list[Spill]:
         """Merge just enough neighbours that a reducer can read all the runs at once."""
@@ -83,17 +119,21 @@ class StepRunner:
     def reduce(self, spills: list[Spill]) -> list[Piece]:
         run, step = self._run, self._step
         has_state, isolated = _find_state(step.reducer)
-        range_size = None
-        if self._destination.may_divide and not has_state and run.options.workers > 1:
-            even = sum(spill.size for spill in spills) // (run.options.workers * _RANGES_PER_WORKER)
+        workers, range_size = run.options.workers, None
+        if has_state or not (self._destination.may_divide and self._named.may_divide):
+            run.history.idle_workers = max(run.history.idle_workers, workers - step.reducers)
+        elif workers > 1:
+            even = sum(spill.size for spill in spills) // (workers * _RANGES_PER_WORKER)
             range_size = min(even + 1, run.options.task_memory // 4, _MAX_RANGE_BYTES)
-        runs = [spill.path for spill in spills]
-        plan = run.pack(ReducePlan(step.reducer, step.layout, step.output_format, step.conf, runs))
-        tasks = []
+        reducer = step.reducer
+        reducer = AggregateReducer(reducer) if isinstance(reducer, Aggregator) else reducer
+        formats = step.output_format, self._named.format
+        plan = run.pack(ReducePlan(reducer, step.layout, *formats, step.conf))
+        runs, tasks = [spill.path for spill in spills], []
         for number, ranges in enumerate(cut_parts(step, spills, range_size)):
-            slots = self._destination.slots(run, f"part-r-{number:05}", len(ranges))
-            for keys, slot in zip(ranges, slots, strict=True):
-                tasks.append(ReduceTask(plan, keys, slot, has_state, isolated))
+            for keys, outlet in zip(ranges, self._outlets("r", number, len(ranges)), strict=True):
+                tasks.append(ReduceTask(plan, runs, keys, outlet, reuse=not has_state))
+                tasks[-1].isolated = isolated
         reduced = run.execute("reduce", tasks)
         for task in reduced:
             self._count(task.report)
@@ -103,8 +143,15 @@ class StepRunner:
         self.counters.update(report.counters)
         self.counters.update(report.user_counters)
         self._run.bad_records += report.bad_records
+        self._run.notes |= report.notes
+        self._run.history.weigh(report.heaviest_keys)
         if len(self.counters) > len(ENGINE_COUNTERS) + MAX_COUNTERS:
             raise JobError(f"a job may have at most {MAX_COUNTERS:,} counters")
+
+
+def _map_side(step: Step) -> Step:
+    """Without a reducer that map tasks have no use for, and which may be large."""
+    return step._replace(reducer=CompiledReducer()) if isinstance(step.reducer, UserCode) else step
 
 
 def _find_state(reducer: AnyReducer) -> tuple[bool, bool]:

@@ -45,7 +45,7 @@ class Step(NamedTuple):
     """One map and reduce."""
 
     mapper: AnyMapper
-    combiner: Aggregator | UserCode | None
+    combiner: AnyReducer | None
     reducer: AnyReducer
     partitioner: Partitioner | None  # None: total order
     reducers: int

@@ -1,24 +1,24 @@
 """The tasks after the map: merging runs into fewer, and reducing a range of keys."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from fastmr._ext.aggregate.aggregator import Aggregator
-from fastmr._ext.aggregate.stages import AggregateReducer
+from fastmr._ext.serial.keys import load_key
 from fastmr._ext.shuffle.merge import merge_runs
 from fastmr._ext.shuffle.partition import UnpartitionStage
 from fastmr._ext.shuffle.records import Sink
 from fastmr._ext.task.context import Context
 from fastmr._ext.task.reducers import CompiledReducer, FunctionReducer, Grouper
 from fastmr.conf import Conf
-from fastmr.engine.output.slots import Piece, Slot, writing
+from fastmr.engine.output.named import NamedOutputs, Outlet
+from fastmr.engine.output.slots import Piece, writing
 from fastmr.engine.parcel import Parcel
-from fastmr.engine.plan import AnyReducer, KeyLayout
+from fastmr.engine.plan import KeyLayout
 from fastmr.engine.ranges import KeyRange
 from fastmr.engine.spills import Spill, Spiller
-from fastmr.engine.tasks import Attempt, Report, Task
-from fastmr.engine.user_code import UserCode
+from fastmr.engine.tasks import Attempt, Report, ScratchFile, Task
+from fastmr.engine.user_code import UserCode, open_reducer
+from fastmr.errors import brief
 from fastmr.formats.base import OutputFormat
 
 
@@ -38,11 +38,11 @@ class MergeTask(Task[Spill]):
 
 
 class ReducePlan(NamedTuple):
-    reducer: AnyReducer
+    reducer: CompiledReducer | UserCode
     layout: KeyLayout
     output_format: OutputFormat
+    named_format: OutputFormat
     conf: Conf
-    runs: list[str]
 
 
 class Reduced(NamedTuple):
@@ -51,40 +51,51 @@ class Reduced(NamedTuple):
 
 
 class ReduceTask(Task[Reduced]):
+    """With `reuse`, a worker unpickles the plan once for all its tasks."""
+
     def __init__(
-        self, plan: Parcel[ReducePlan], keys: KeyRange, slot: Slot, has_state: bool, isolated: bool
+        self,
+        plan: Parcel[ReducePlan],
+        runs: list[ScratchFile],
+        keys: KeyRange,
+        outlet: Outlet,
+        reuse: bool,
     ) -> None:
-        self._plan, self._keys, self._slot, self._has_state = plan, keys, slot, has_state
-        self.weight, self.isolated = keys.size, isolated
+        self._plan, self._runs, self._keys, self._outlet = plan, runs, keys, outlet
+        self._reuse, self.weight = reuse, keys.size
 
     def __str__(self) -> str:
-        return f"the reduce of {self._slot.part}"
+        return f"the reduce of part {self._outlet.task.number}"
 
     def run(self, attempt: Attempt) -> Reduced:
-        plan, report = self._plan.open(reuse=not self._has_state), Report()
+        plan, report = self._plan.open(self._reuse), Report()
+        task, slot, named_slot = self._outlet
+        assert slot is not None
         pieces: list[Piece] = []
-        with writing(self._slot, plan.output_format, attempt, pieces) as writer:
+        with (
+            writing(slot, plan.output_format, attempt, pieces) as writer,
+            NamedOutputs(named_slot, plan.named_format, attempt, pieces) as named,
+        ):
             memory = attempt.memory // 4
             context = Context(writer, plan.conf, report.user_counters, memory, attempt.scratch)
-            with _opened(plan.reducer, context) as reducer:
-                grouper = Grouper(reducer, context)
-                width = plan.layout.width
-                sink: Sink = UnpartitionStage(width, grouper) if width else grouper
-                merge_runs(plan.runs, plan.layout.unordering(sink), *self._keys[:2])
-                grouper.close()
+            context.task, context.open_named = task, named.open
+            grouper = self._reduce(plan, context)
             context.close()
         report.counters.update(
             REDUCE_INPUT_GROUPS=grouper.groups,
             REDUCE_INPUT_RECORDS=grouper.records,
             REDUCE_OUTPUT_RECORDS=context.records_written,
         )
+        if isinstance(plan.reducer, UserCode):  # compiled ones may have keys in a form of their own
+            heaviest = grouper.heaviest
+            report.heaviest_keys = [(n, brief(load_key(key, hint))) for n, key, hint in heaviest]
         return Reduced(report, pieces)
 
-
-@contextmanager
-def _opened(reducer: AnyReducer, context: Context) -> Iterator[CompiledReducer]:
-    if isinstance(reducer, UserCode):
-        with reducer.running(context) as function:
-            yield FunctionReducer(function, reducer.takes_context)
-    else:
-        yield AggregateReducer(reducer) if isinstance(reducer, Aggregator) else reducer.fresh()
+    def _reduce(self, plan: ReducePlan, context: Context) -> Grouper:
+        with open_reducer(plan.reducer, context, FunctionReducer) as reducer:
+            grouper = Grouper(reducer, context)
+            width = plan.layout.width
+            sink: Sink = UnpartitionStage(width, grouper) if width else grouper
+            merge_runs(self._runs, plan.layout.unordering(sink), *self._keys[:2])
+            grouper.close()
+        return grouper

@@ -1,15 +1,18 @@
 """One run's resources: its options, scratch folder and executor."""
 
+import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, chdir, closing
 from typing import Any, Self, TypeVar
 
-from fastmr.engine.executors.inline import InlineExecutor
+from fastmr.engine.executors.inline import InlineExecutor, ThreadExecutor
+from fastmr.engine.history import History, Phase, Span
 from fastmr.engine.options import Options
 from fastmr.engine.parcel import Parcel
 from fastmr.engine.scratch import TemporaryFolder
 from fastmr.engine.session import Session
 from fastmr.engine.tasks import Done, Executor, Task
+from fastmr.engine.workspace import make_workspace
 from fastmr.errors import FastmrError, RecordError, as_job_error
 
 T = TypeVar("T")
@@ -22,6 +25,8 @@ class Run:
         self.options = options
         self.classes: dict[str, type] = {}  # that values may refer to by name
         self.bad_records: list[RecordError] = []
+        self.notes: dict[str, None] = {}  # for the user, as an ordered set
+        self.history = History()
         self.keeps_scratch = False  # set when a result will go on using it
         self.cleanup = ExitStack()
         self._executor: Executor = InlineExecutor()
@@ -40,13 +45,25 @@ class Run:
         if isinstance(error, OSError) and not isinstance(error, FastmrError | BrokenPipeError):
             raise as_job_error(error) from error
 
-    def start(self, inline: bool) -> None:
-        """`inline` keeps the work in this process, which only trusted, quick work should do."""
-        if inline:
+    def start(self, inline: bool, threads: bool = False) -> None:
+        """`inline` keeps the work in this process, which only fastmr's own code should ask for."""
+        workspace = None
+        if self.options.files:
+            workspace = make_workspace(self.options.files, f"{self.scratch.path}/workspace")
+        if self.options.executor == "inline" or (inline and not threads):
             self.options = self.options._replace(workers=1)
-            return
+            if workspace and not inline:
+                self.cleanup.enter_context(chdir(workspace))
+        elif inline:
+            self._executor = self.cleanup.enter_context(
+                closing(ThreadExecutor(self.options.workers))
+            )
+        else:
+            self._start_workers(workspace)
+
+    def _start_workers(self, workspace: str | None) -> None:
         pool = (Session.current() or self.cleanup.enter_context(Session())).pool
-        pool.warm_up(self.options.workers)
+        pool.warm_up(self.options.workers, workspace)
         from fastmr.engine.shipping import Shipper  # slow to import, so while the workers boot
 
         self._executor, self._pack = pool, Shipper(self.classes).pack
@@ -62,13 +79,14 @@ class Run:
         options = self.options
         options.progress.start(phase, sum(task.weight for task in tasks))
         results: list[Any] = [None] * len(tasks)
-        done, total = [0] * len(tasks), 0
+        done, total, spans, start = [0] * len(tasks), 0, [], time.time()
         events = self._executor.run(tasks, options.workers, self.scratch.path, options.task_memory)
         with closing(events):
             for position, event in events:
                 weight = tasks[position].weight
                 if isinstance(event, Done):
                     results[position] = event.result
+                    spans.append(event.span)
                     if on_done:
                         on_done(event.result)
                 else:
@@ -76,4 +94,5 @@ class Run:
                 total += weight - done[position]
                 done[position] = weight
                 options.progress.update(total)
+        self.history.phases.append(Phase(Span(phase, start, time.time()), spans))
         return results

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fastmr._ext.shuffle.records import Sink
 from fastmr._ext.shuffle.runs import RunReader, RunWriter
-from fastmr.engine.tasks import Attempt
+from fastmr.engine.tasks import Attempt, ScratchFile
 
 _MIN_SAMPLES = 256
 
@@ -14,7 +14,7 @@ _MIN_SAMPLES = 256
 class Spill(NamedTuple):
     """What the driver learns of a run."""
 
-    path: str
+    path: ScratchFile
     size: int
     records: int
     samples: list[tuple[bytes, int]]  # (start of a key, bytes from there to the next sample)
@@ -36,4 +36,4 @@ class Spiller:
             writer.close()
             size = stream.tell()
         samples = RunReader(path).samples(max(_MIN_SAMPLES, size >> 20))
-        self.spills.append(Spill(path, size, writer.records, samples))
+        self.spills.append(Spill(ScratchFile(path), size, writer.records, samples))

@@ -1,10 +1,14 @@
 """What the scheduler knows: tasks, their attempts, and who hears of their progress."""
 
 import os
+import resource
+import sys
+import time
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
+from fastmr.engine.history import Span
 from fastmr.engine.scratch import unique_name
 from fastmr.errors import RecordError
 
@@ -23,6 +27,11 @@ class ScratchFile:
 
     def __fspath__(self) -> str:
         return self.path
+
+
+class TaskId(NamedTuple):
+    kind: str  # "m" or "r"
+    number: int  # of the map task, or of the part
 
 
 class Attempt(NamedTuple):
@@ -44,6 +53,9 @@ class Task(Generic[T_co]):
     affinity: int | None = None  # tasks with the same number run on the same worker
     isolated = False  # needs a process in which no user code has run yet
 
+    def __str__(self) -> str:
+        return type(self).__name__
+
     def run(self, attempt: Attempt) -> T_co:
         raise NotImplementedError
 
@@ -60,6 +72,16 @@ class Progress:
 
 class Done(NamedTuple):
     result: Any
+    span: Span
+
+
+def attempt_task(task: Task[Any], attempt: Attempt) -> Done:
+    start = time.time()
+    result = task.run(attempt)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak *= 1 if sys.platform == "darwin" else 1024
+    worker = f"{os.uname().nodename}:{os.getpid()}"
+    return Done(result, Span(str(task), start, time.time(), worker, peak))
 
 
 class Executor(Protocol):
@@ -79,3 +101,5 @@ class Report:
         self.counters = Counter[str]()
         self.user_counters: dict[str, int] = {}
         self.bad_records: list[RecordError] = []
+        self.notes: dict[str, None] = {}
+        self.heaviest_keys: list[tuple[int, str]] = []

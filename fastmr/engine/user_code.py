@@ -7,6 +7,7 @@ from typing import Any
 
 from fastmr._ext.task.context import Context
 from fastmr._ext.task.mappers import emit_result
+from fastmr._ext.task.reducers import CompiledReducer, FunctionReducer
 from fastmr.errors import JobError, UsageError, user_traceback
 from fastmr.roles import Lifecycle, Mapper, Reducer
 
@@ -58,6 +59,18 @@ class UserCode:
             place = f"{context.path}: " if context.path else ""
             message = f"{place}the {self.role}'s {method} failed\n{user_traceback(error)}"
             raise JobError(message) from None
+
+
+@contextmanager
+def open_reducer(
+    reducer: CompiledReducer | UserCode, context: Context, bridge: type[FunctionReducer]
+) -> Iterator[CompiledReducer]:
+    """A fresh reducer or combiner for one task or spill. `bridge` calls one written in Python."""
+    if isinstance(reducer, UserCode):
+        with reducer.running(context) as function:
+            yield bridge(function, reducer.takes_context)
+    else:
+        yield reducer.fresh()
 
 
 def _takes_context(function: Callable[..., object], role: str) -> bool:

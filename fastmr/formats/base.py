@@ -23,6 +23,7 @@ class Split:
         self.name = name or path  # for messages
         self.start, self.end, self.size = 0, size, size
         self.layout = layout  # what the format settled about the file before it was cut
+        self.notes: dict[str, None] = {}  # an ordered set, which the file's pieces share
 
     def __repr__(self) -> str:
         whole = self.end - self.start == self.size
@@ -51,6 +52,10 @@ class Split:
 
     def whole(self) -> Self:
         return self.between(0, self.size)
+
+    def note(self, text: str) -> None:
+        """Tell the user something about how the file was read, such as a skipped header."""
+        self.notes[text] = None
 
     @property
     def may_reject(self) -> bool:
@@ -101,6 +106,10 @@ class OutputFormat:
     def __init_subclass__(cls) -> None:
         if "writer" in vars(cls) and "concatenates" not in vars(cls):
             cls.concatenates = False  # the parent's promise was about the parent's writer
+
+    def part_name(self, kind: str, number: int) -> str:
+        """Without extensions. `kind` is "m" for a map-only job, and otherwise "r"."""
+        return f"part-{kind}-{number:05}"
 
     def writer(self, stream: IO[bytes]) -> RecordWriter | Sink:
         raise NotImplementedError(f"{type(self).__name__} must define writer(stream)")

@@ -21,9 +21,9 @@ class WorkerPool:
         self._workers: dict[int, WorkerProcess] = {}
         self._surroundings = current_surroundings()
 
-    def warm_up(self, workers: int) -> None:
+    def warm_up(self, workers: int, workspace: str | None) -> None:
         """Get ready for a run. Workers boot while the driver is still planning."""
-        self._surroundings = current_surroundings()
+        self._surroundings = current_surroundings(workspace)
         for seat in range(workers):
             self._worker(seat)
 

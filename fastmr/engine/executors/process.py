@@ -17,9 +17,11 @@ _BOOT = (
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def current_surroundings() -> Surroundings:
+def current_surroundings(workspace: str | None = None) -> Surroundings:
+    """Tasks work in the driver's folder, or in a `workspace`, from which they can also import."""
     environment = {**_ONE_THREAD, **os.environ, "PYTHONHASHSEED": "0"}
-    return Surroundings(os.getcwd(), [os.path.abspath(path) for path in sys.path], environment)
+    import_path = [os.path.abspath(path) for path in [*sys.path, workspace] if path is not None]
+    return Surroundings(workspace or os.getcwd(), import_path, environment)
 
 
 def _pipe() -> tuple[int, int]:
@@ -40,7 +42,7 @@ class WorkerProcess:
         requests, replies, lifeline = _pipe(), _pipe(), _pipe()
         theirs = {REQUESTS: requests[0], REPLIES: replies[1], LIFELINE: lifeline[0]}
         self.channel, self._lifeline = Channel(replies[0], requests[1]), lifeline[1]
-        self.surroundings = surroundings
+        self.surroundings: Surroundings | None = None  # what it was last told
         self.is_used = False
         self._status: int | None = None
         try:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from fastmr._ext.base.system import die_when_closed
 from fastmr.engine.executors.channel import Channel
-from fastmr.engine.tasks import Attempt, Done, Task
+from fastmr.engine.tasks import Attempt, Done, Task, attempt_task
 from fastmr.errors import as_job_error
 
 REQUESTS, REPLIES, LIFELINE = 3, 4, 5  # the descriptors that a worker starts with
@@ -48,7 +48,7 @@ def main() -> None:
             if isinstance(request, Surroundings):
                 request.enter()
                 continue
-            reply: Done | Exception = Done(_run(channel, *request))
+            reply: Done | Exception = _run(channel, *request)
         except BaseException as error:  # sys.exit() in user code too
             reply = as_job_error(error)
         sys.stderr.flush()
@@ -58,7 +58,7 @@ def main() -> None:
             return
 
 
-def _run(channel: Channel, task: Task[Any], scratch: str, memory: int) -> Any:
+def _run(channel: Channel, task: Task[Any], scratch: str, memory: int) -> Done:
     done, due = 0, time.monotonic() + REPORT_SECONDS
 
     def advance(weight: int) -> None:
@@ -68,4 +68,4 @@ def _run(channel: Channel, task: Task[Any], scratch: str, memory: int) -> Any:
             due = time.monotonic() + REPORT_SECONDS
             channel.send(done)
 
-    return task.run(Attempt(scratch, memory, advance))
+    return attempt_task(task, Attempt(scratch, memory, advance))

@@ -16,6 +16,8 @@ class Destination:
         self.format, self._folder = output_format, folder
         self.may_divide = may_divide  # whether several tasks may write one part
         self.files: list[str] = []
+        self.named_files: dict[str, list[str]] = {}
+        self.takes_named = True
 
     def _file_name(self, part: str) -> str:
         codec = self.format.codec
@@ -25,7 +27,14 @@ class Destination:
         return [Slot(self._file_name(part), self._folder, durable=False)] * count
 
     def gather(self, run: Run, pieces: Sequence[Piece]) -> None:
-        self.files += [piece.path for piece in pieces if piece.path]
+        for piece in pieces:
+            assert piece.path is not None
+            self._list(piece, piece.path)
+
+    def _list(self, piece: Piece, path: str) -> None:
+        files = self.named_files.setdefault(piece.name, []) if piece.name else self.files
+        if path not in files[-1:]:
+            files.append(path)
 
 
 class FolderDestination(Destination):
@@ -52,6 +61,7 @@ class FolderDestination(Destination):
         unplaced = []
         for piece in pieces:
             path = os.path.join(self._output.staging, piece.part)
+            self._list(piece, os.path.join(self._output.path, piece.part))
             offset = sizes.get(piece.part, 0)
             sizes[piece.part] = offset + piece.size
             if piece.path and not os.path.exists(path):
@@ -62,4 +72,3 @@ class FolderDestination(Destination):
             from fastmr.engine.output.placement import PlaceTask
 
             run.execute("write", [PlaceTask(*place) for place in unplaced])
-        self.files += [os.path.join(self._output.path, name) for name in sizes]

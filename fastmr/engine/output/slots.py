@@ -1,10 +1,11 @@
 """Where one task writes its output."""
 
+import copy
 import io
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, Self
 
 from fastmr._ext.base.system import start_writeback
 from fastmr._ext.shuffle.records import Sink
@@ -22,13 +23,22 @@ class Piece(NamedTuple):
     part: str  # the name of the part's file
     path: str | None  # None if it is in that file already
     size: int
+    name: str = ""  # of the named output that it belongs to
 
 
 class Slot:
     """A file of the task's own, in `folder`. With `durable`, it is bound for the disk."""
 
+    name = ""
+
     def __init__(self, part: str, folder: str, durable: bool) -> None:
         self.part, self._folder, self._durable = part, folder, durable
+
+    def named(self, name: str) -> Self:
+        """The slot of a named output, if this one's part is a file name less that name."""
+        slot = copy.copy(self)
+        slot.part, slot.name = name + self.part, name
+        return slot
 
     def open(self, attempt: Attempt, pieces: list[Piece]) -> AbstractContextManager[IO[bytes]]:
         """A stream to write to. Once it is complete, its Piece is added to `pieces`."""
@@ -39,7 +49,7 @@ class Slot:
         path = os.path.join(self._folder, unique_name("piece-"))
         with io.BufferedWriter((_EagerFile if self._durable else io.FileIO)(path, "x")) as stream:
             yield stream
-        pieces.append(Piece(self.part, path, os.path.getsize(path)))
+        pieces.append(Piece(self.part, path, os.path.getsize(path), self.name))
 
 
 class _EagerFile(io.FileIO):
