@@ -1,0 +1,1 @@
+"""Other tools' interfaces: Hadoop's configuration, generic options, `fs` and Streaming; mrjob."""
