@@ -28,20 +28,19 @@ INLINE_BYTES = 8 << 20
 def run_steps(
     steps: Sequence[Step], input: AnyInput, output: AnyOutput, options: Options
 ) -> Result:
-    with Run(options) as run:
+    with Run(options, output) as run:
         sources = find_sources(input, run)
         run.start(inline=_is_quick(steps, sources))
         target = Output(run, output, steps[-1].output_format, sources)
         counters = []
-        earlier: list[str] = []
+        earlier: dict[str, int] = {}
         for number, step in enumerate(steps, 1):
-            destination = target.destination if number == len(steps) else _typed(run)
+            destination = target.destination if number == len(steps) else _typed()
             tag = f"-step{number}" if number < len(steps) else ""
             runner = StepRunner(run, step, destination, target.destination, tag)
             runner.process(sources, options.limit if number == 1 else None)
             counters.append(runner.counters)
-            for path in earlier:
-                os.remove(path)
+            run.discard(earlier)
             if number < len(steps):
                 sources, earlier = [Result(run, destination, None, []).source()], destination.files
         target.finish()
@@ -54,11 +53,12 @@ class Output:
     def __init__(
         self, run: Run, output: AnyOutput, output_format: OutputFormat, sources: Sequence[Source]
     ) -> None:
+        self._run = run
         self.path: str | None = None
         self.folder: StagedFolder | None = None
         self._stream: IO[bytes] | None = None
         if output is None:
-            self.destination = _typed(run)
+            self.destination = _typed()
             run.keeps_scratch = True
         elif isinstance(output, str | os.PathLike) and os.fspath(output):
             self.path = os.fspath(output)
@@ -68,9 +68,7 @@ class Output:
             self.destination = FolderDestination(output_format, self.folder)
         elif not isinstance(output, str | os.PathLike) and hasattr(output, "write"):
             self._stream = output
-            self.destination = Destination(
-                output_format, run.scratch.path, output_format.concatenates
-            )
+            self.destination = Destination(output_format, output_format.concatenates)
             self.destination.takes_named = False
         else:
             raise UsageError(f"the output should be a path or a binary stream, not {output!r}")
@@ -86,6 +84,9 @@ class Output:
     def finish(self) -> None:
         if self.folder:
             self.folder.commit()
+        else:
+            for files in (self.destination.files, *self.destination.named_files.values()):
+                self._run.fetch(files)
         if self._stream:
             for path in self.destination.files:
                 with open(path, "rb") as piece:
@@ -93,8 +94,8 @@ class Output:
             self._stream.flush()
 
 
-def _typed(run: Run) -> Destination:
-    return Destination(TypedOutputFormat(), run.scratch.path, may_divide=True)
+def _typed() -> Destination:
+    return Destination(TypedOutputFormat(), may_divide=True)
 
 
 def _is_quick(steps: Sequence[Step], sources: Sequence[Source]) -> bool:

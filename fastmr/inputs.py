@@ -10,6 +10,7 @@ from fastmr._ext.task.mappers import CompiledMapper, FunctionMapper
 from fastmr.engine.plan import AnyMapper, Source
 from fastmr.engine.run import Run
 from fastmr.engine.scratch import unique_name
+from fastmr.engine.tasks import ScratchFile
 from fastmr.engine.user_code import UserCode
 from fastmr.errors import UsageError, brief
 from fastmr.formats.base import InputFormat, Split
@@ -97,4 +98,4 @@ def _spool(stream: IO[bytes], name: str, run: Run) -> Split:
     path = os.path.join(run.scratch.path, unique_name("input-") + os.path.splitext(name)[1])
     with open(path, "xb") as copy:
         shutil.copyfileobj(stream, copy, 1 << 20)
-        return Split(path, copy.tell(), name)
+        return Split(ScratchFile(path), copy.tell(), name)

@@ -11,6 +11,7 @@ from fastmr.engine.plan import Source
 from fastmr.engine.run import Run
 from fastmr.errors import UsageError
 from fastmr.formats.base import Split
+from fastmr.formats.typed import TypedOutputFormat
 
 
 class Result:
@@ -34,11 +35,8 @@ class Result:
         self.classes = run.classes
         self._scratch = run.scratch
         self._format = destination.format
-        self._files = [os.path.abspath(path) for path in destination.files]
-        self._named_files = {
-            name: [os.path.abspath(path) for path in paths]
-            for name, paths in destination.named_files.items()
-        }
+        self._files, self._named_files = destination.files, destination.named_files
+        self._folder = os.getcwd()
 
     def __repr__(self) -> str:
         return f"<fastmr.Result in {self.output}>" if self.output else "<fastmr.Result>"
@@ -46,7 +44,7 @@ class Result:
     def named(self, name: str) -> Self:
         """The records that were written to a named output, as a result of their own."""
         result = copy.copy(self)
-        result._files = self._named_files.get(name, [])
+        result._files = self._named_files.get(name, {})
         return result
 
     def to_arrow(self) -> Any:
@@ -58,12 +56,17 @@ class Result:
     def source(self) -> Source:
         """The records, as the engine reads them."""
         reader = self._format.input_format()
-        if reader is None or not all(map(os.path.exists, self._files)):
+        if reader is None or not (self.output or isinstance(self._format, TypedOutputFormat)):
             raise UsageError(
                 "this result cannot be read back; run the job without an output to keep its records"
             )
-        name = None if self.output else "<earlier step>"
-        return Source([Split(path, os.path.getsize(path), name) for path in self._files], reader)
+        files = [
+            Split(os.path.join(self._folder, path), size, path)
+            if self.output
+            else Split(path, size, "<earlier step>")
+            for path, size in self._files.items()
+        ]
+        return Source(files, reader)
 
     def __iter__(self) -> Iterator[tuple[Any, Any]]:
         files, reader, _ = self.source()

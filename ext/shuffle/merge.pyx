@@ -32,7 +32,7 @@ def merge_runs(paths, Sink sink not None, bytes lower not None=b"", bytes upper=
 
     Of equal keys, those of an earlier run come first.
     """
-    readers = [RunReader(os.fspath(path)) for path in paths]
+    readers = [RunReader(path) for path in paths]
     for reader in readers:
         reader.select_keys(lower, upper)
     if len(readers) <= 1:

@@ -120,13 +120,13 @@ cdef class RunWriter(Sink):
 cdef class RunReader:
     """A mapped run, which iterates as (key, value) pairs. It holds no file descriptor."""
 
-    def __cinit__(self, str path not None):
-        self.path = path
+    def __cinit__(self, path):
+        self.path = str(path)
         cdef void* mapped
         with open(path, "rb", buffering=0) as file:
             self.mapping_size = os.fstat(file.fileno()).st_size
             if self.mapping_size < sizeof(Trailer) or self.mapping_size & 7:
-                raise damaged(path)
+                raise damaged(self.path)
             mapped = mmap(NULL, self.mapping_size, PROT_READ, MAP_SHARED, file.fileno(), 0)
             if mapped == MAP_FAILED:
                 raise OSError(errno, os.strerror(errno), path)

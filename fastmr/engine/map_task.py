@@ -36,6 +36,8 @@ class Mapped(NamedTuple):
 
 
 class MapTask(Task[Mapped]):
+    resumable = True
+
     def __init__(
         self, plan: Parcel[MapPlan], packed: Parcel[Share], share: Share, outlet: Outlet
     ) -> None:

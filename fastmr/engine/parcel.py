@@ -1,8 +1,9 @@
 """A value on its way to tasks."""
 
-import os
 import sys
 from typing import Any, Generic, TypeVar
+
+from fastmr.engine.tasks import ScratchFile
 
 T = TypeVar("T")
 _last_opened: dict[bytes, Any] = {}
@@ -21,17 +22,18 @@ class Parcel(Generic[T]):
 class PickledParcel(Parcel[T]):
     """Pickled once, however many tasks get it; see `shipping.Shipper`."""
 
-    def __init__(self, data: bytes) -> None:
-        self.data, self._identity = data, os.urandom(16)
+    def __init__(self, data: bytes, files: list[ScratchFile], fingerprint: bytes) -> None:
+        self.data, self.fingerprint = data, fingerprint
+        self._files = files  # those inside, where an executor can see them
 
     def open(self, reuse: bool = False) -> T:
         """A fresh copy; or with `reuse`, the one that this process made last time."""
         if not reuse:
             return self._unpack()
-        if self._identity not in _last_opened:
+        if self.fingerprint not in _last_opened:
             _last_opened.clear()
-            _last_opened[self._identity] = self._unpack()
-        value: T = _last_opened[self._identity]
+            _last_opened[self.fingerprint] = self._unpack()
+        value: T = _last_opened[self.fingerprint]
         return value
 
     def _unpack(self) -> T:

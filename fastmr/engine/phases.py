@@ -1,6 +1,5 @@
 """Takes one step through its phases: map, merge, reduce."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 
@@ -56,7 +55,7 @@ class StepRunner:
         if self._step.reducers:
             spills = self.merge([spill for task in mapped for spill in task.spills])
             pieces += self.reduce(spills)
-            _remove(spills)
+            self._run.discard(spill.path for spill in spills)
         self.counters["BYTES_WRITTEN"] += sum(piece.size for piece in pieces)
         self._destination.gather(self._run, [piece for piece in pieces if not piece.name])
         if named := [piece for piece in pieces if piece.name]:
@@ -66,7 +65,7 @@ class StepRunner:
         run, step, tolerated = self._run, self._step, self._run.options.max_bad_records
         # A table combines best in one long task; otherwise more tasks even out the load.
         combines = step.combiner or isinstance(step.reducer, Aggregator)
-        shares = share_out(sources, step.input_format, run.options, waves=1 if combines else 4)
+        shares = share_out(sources, step.input_format, run.planning, waves=1 if combines else 4)
         formats = [source.format or step.input_format for source in sources]
         if limit is not None:
             allowance = Allowance(limit)
@@ -104,7 +103,7 @@ class StepRunner:
 
     def merge(self, spills: list[Spill]) -> list[Spill]:
         """Merge just enough neighbours that a reducer can read all the runs at once."""
-        options = self._run.options
+        options = self._run.planning
         fan_in = min(max(options.task_memory // _BUDGET_PER_RUN, 4), MAX_FAN_IN)
         while (excess := len(spills) - fan_in) > 0:
             size = min(fan_in, -(-excess // options.workers) + 1)
@@ -112,19 +111,19 @@ class StepRunner:
             groups = [spills[size * number : size * (number + 1)] for number in range(count)]
             merged = self._run.execute("merge", [MergeTask(group) for group in groups])
             self.counters["SPILLED_RECORDS"] += sum(spill.records for spill in merged)
-            _remove(spills[: size * count])
+            self._run.discard(spill.path for group in groups for spill in group)
             spills = merged + spills[size * count :]
         return spills
 
     def reduce(self, spills: list[Spill]) -> list[Piece]:
         run, step = self._run, self._step
         has_state, isolated = _find_state(step.reducer)
-        workers, range_size = run.options.workers, None
+        workers, range_size = run.planning.workers, None
         if has_state or not (self._destination.may_divide and self._named.may_divide):
             run.history.idle_workers = max(run.history.idle_workers, workers - step.reducers)
         elif workers > 1:
             even = sum(spill.size for spill in spills) // (workers * _RANGES_PER_WORKER)
-            range_size = min(even + 1, run.options.task_memory // 4, _MAX_RANGE_BYTES)
+            range_size = min(even + 1, run.planning.task_memory // 4, _MAX_RANGE_BYTES)
         reducer = step.reducer
         reducer = AggregateReducer(reducer) if isinstance(reducer, Aggregator) else reducer
         formats = step.output_format, self._named.format
@@ -163,8 +162,3 @@ def _find_state(reducer: AnyReducer) -> tuple[bool, bool]:
     code = reducer.code
     reach = Reach(type(code) if reducer.has_lifecycle and not isinstance(code, type) else code)
     return reducer.has_lifecycle or reach.has_state, reach.has_state and reach.uses_modules
-
-
-def _remove(spills: Sequence[Spill]) -> None:
-    for spill in spills:
-        os.remove(spill.path)

@@ -23,6 +23,8 @@ from fastmr.formats.base import OutputFormat
 
 
 class MergeTask(Task[Spill]):
+    resumable = True
+
     def __init__(self, spills: Sequence[Spill]) -> None:
         self._paths = [spill.path for spill in spills]
         self.weight = sum(spill.size for spill in spills)
@@ -52,6 +54,8 @@ class Reduced(NamedTuple):
 
 class ReduceTask(Task[Reduced]):
     """With `reuse`, a worker unpickles the plan once for all its tasks."""
+
+    resumable = True
 
     def __init__(
         self,

@@ -1,7 +1,9 @@
 """One run's resources: its options, scratch folder and executor."""
 
+import os
+import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, chdir, closing
 from typing import Any, Self, TypeVar
 
@@ -9,9 +11,9 @@ from fastmr.engine.executors.inline import InlineExecutor, ThreadExecutor
 from fastmr.engine.history import History, Phase, Span
 from fastmr.engine.options import Options
 from fastmr.engine.parcel import Parcel
-from fastmr.engine.scratch import TemporaryFolder
+from fastmr.engine.scratch import SCRATCH_PREFIX, KeptFolder, TemporaryFolder
 from fastmr.engine.session import Session
-from fastmr.engine.tasks import Done, Executor, Task
+from fastmr.engine.tasks import Done, Executor, ScratchFile, Task
 from fastmr.engine.workspace import make_workspace
 from fastmr.errors import FastmrError, RecordError, as_job_error
 
@@ -19,21 +21,31 @@ T = TypeVar("T")
 
 
 class Run:
-    """A context manager. Call `start` once it is known where tasks should run."""
+    """A context manager. Call `start` once it is known where tasks should run.
 
-    def __init__(self, options: Options) -> None:
+    `output` tells this job's kept work from another's, under `resume`.
+    """
+
+    def __init__(self, options: Options, output: object = None) -> None:
         self.options = options
+        self.planning = options  # what tasks are sized for; the first run's, when resuming
         self.classes: dict[str, type] = {}  # that values may refer to by name
         self.bad_records: list[RecordError] = []
         self.notes: dict[str, None] = {}  # for the user, as an ordered set
         self.history = History()
         self.keeps_scratch = False  # set when a result will go on using it
+        self.shares_scratch = True  # whether all tasks see the driver's scratch folder
         self.cleanup = ExitStack()
+        self._key = os.fspath(output) if isinstance(output, str | os.PathLike) else ""
+        self._kept: KeptFolder | None = None
         self._executor: Executor = InlineExecutor()
         self._pack: Callable[[Any], Parcel[Any]] = Parcel
 
     def __enter__(self) -> Self:
-        self.scratch = TemporaryFolder(self.options.tmp, ".fastmr-scratch-")
+        self.scratch = TemporaryFolder(self.options.tmp, SCRATCH_PREFIX)
+        if self.options.resume:
+            script = "" if self._key else sys.argv[0]
+            self._kept = KeptFolder(self.options.tmp, f"{os.getcwd()}:{self._key}:{script}")
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
@@ -42,6 +54,8 @@ class Run:
         finally:
             if error or not self.keeps_scratch:
                 self.scratch.remove()
+            if self._kept:
+                self._kept.release() if error else self._kept.remove()
         if isinstance(error, OSError) and not isinstance(error, FastmrError | BrokenPipeError):
             raise as_job_error(error) from error
 
@@ -51,22 +65,43 @@ class Run:
         if self.options.files:
             workspace = make_workspace(self.options.files, f"{self.scratch.path}/workspace")
         if self.options.executor == "inline" or (inline and not threads):
-            self.options = self.options._replace(workers=1)
+            self.options = self.planning = self.options._replace(workers=1)
             if workspace and not inline:
                 self.cleanup.enter_context(chdir(workspace))
         elif inline:
-            self._executor = self.cleanup.enter_context(
-                closing(ThreadExecutor(self.options.workers))
-            )
+            threaded = ThreadExecutor(self.options.workers)
+            self._executor = self.cleanup.enter_context(closing(threaded))
         else:
             self._start_workers(workspace)
 
     def _start_workers(self, workspace: str | None) -> None:
-        pool = (Session.current() or self.cleanup.enter_context(Session())).pool
+        # Warm workers may hold an old version of the user's modules, which resuming must notice.
+        session = None if self._kept else Session.current()
+        pool = (session or self.cleanup.enter_context(Session())).pool
         pool.warm_up(self.options.workers, workspace)
         from fastmr.engine.shipping import Shipper  # slow to import, so while the workers boot
 
-        self._executor, self._pack = pool, Shipper(self.classes).pack
+        self._executor, self._pack = pool, Shipper(self.classes, None).pack
+        if self._kept:
+            from fastmr.engine.executors.resuming import ResumingExecutor
+            from fastmr.engine.fingerprint import fingerprint
+
+            resuming = ResumingExecutor(pool, self._kept.path, self.options.files, self.history)
+            self._executor, self._pack = resuming, Shipper(self.classes, fingerprint).pack
+            self.planning = resuming.first_planning(self.options)
+
+    def discard(self, files: Iterable[str]) -> None:
+        """These scratch files will not be needed again."""
+        for path in () if self._kept else files:
+            os.remove(path)
+
+    def fetch(self, files: dict[str, int]) -> None:
+        """Bring scratch files, listed with their sizes, into the driver's own scratch folder."""
+        for path in list(files):
+            local = ScratchFile(os.path.join(self.scratch.path, os.path.basename(path)))
+            if path != local:
+                os.link(path, local)
+            files[local] = files.pop(path)
 
     def pack(self, value: T) -> Parcel[T]:
         """Prepare code or data that tasks will get."""

@@ -6,6 +6,9 @@ import shutil
 import weakref
 from contextlib import suppress
 
+from fastmr.errors import JobError
+
+SCRATCH_PREFIX = ".fastmr-scratch-"
 _TOKEN_BYTES = 8
 
 
@@ -67,3 +70,33 @@ def _sweep(parent: str, prefix: str) -> None:
                     shutil.rmtree(path)
             finally:
                 os.close(descriptor)
+
+
+class KeptFolder:
+    """A private folder that a later run with the same `key` finds again, until it is removed."""
+
+    def __init__(self, parent: str, key: str) -> None:
+        import hashlib
+
+        digest = hashlib.sha256(f"{os.geteuid()}:{key}".encode(errors="replace")).hexdigest()
+        self.path = os.path.join(parent, f".fastmr-resume-{digest[:32]}")
+        os.makedirs(self.path, 0o700, exist_ok=True)
+        status = os.lstat(self.path)
+        # It holds pickles, and its name can be guessed.
+        if status.st_uid != os.geteuid() or status.st_mode & 0o077:
+            raise JobError(f"will not resume from {self.path}, which others can write or read")
+        if (lock := _lock(self.path)) is None:
+            raise JobError("another run is resuming this job right now")
+        self.release = weakref.finalize(self, os.close, lock)
+
+    def remove(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)
+        self.release()
+
+
+def sync(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -2,6 +2,7 @@
 
 import functools
 import io
+import os
 import sys
 from collections.abc import Callable
 from importlib.machinery import PathFinder
@@ -13,6 +14,7 @@ import cloudpickle
 from fastmr._ext.serial.pickling import name_class
 from fastmr.engine.parcel import Parcel, PickledParcel
 from fastmr.engine.reach import Reach, is_library
+from fastmr.engine.tasks import ScratchFile
 from fastmr.errors import UsageError
 
 T = TypeVar("T")
@@ -27,32 +29,37 @@ class Shipper:
     it reads from that module travels along, since the driver may have changed it.
     """
 
-    def __init__(self, classes: dict[str, type]) -> None:
-        self.classes = classes
+    def __init__(self, classes: dict[str, type], digest: Callable[[object], bytes] | None) -> None:
+        self.classes, self._digest = classes, digest
 
     def pack(self, value: T) -> Parcel[T]:
         stream = io.BytesIO()
-        pickler = _CodePickler(stream, self.classes)
+        pickler = CodePickler(stream, self.classes)
         try:
             pickler.dump(value)
-            pickler.dump((dict(self.classes), Reach(*pickler.imported).module_data))
+            module_data = Reach(*pickler.imported).module_data
+            pickler.dump((dict(self.classes), module_data))
         except Exception as error:
             raise UsageError(
                 f"the job cannot be sent to its workers: {error}. Make such objects in a Mapper's "
                 "or Reducer's setup(), or inside the function"
             ) from error
-        return PickledParcel(stream.getvalue())
+        fingerprint = self._digest((value, module_data)) if self._digest else os.urandom(16)
+        return PickledParcel(stream.getvalue(), pickler.files, fingerprint)
 
 
-class _CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(self, stream: io.BytesIO, classes: dict[str, type]) -> None:
+class CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, stream: object, classes: dict[str, type]) -> None:
         super().__init__(stream)
         self._classes = classes
         self.imported: list[object] = []  # the user's own code that a worker will import
+        self.files: list[ScratchFile] = []
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, _CACHED_FUNCTION) and not _is_importable(value.__module__):
             return _cached, (value.__wrapped__, value.cache_parameters())
+        if isinstance(value, ScratchFile):
+            self.files.append(value)
         if not isinstance(value, type | FunctionType):
             return NotImplemented
         module = sys.modules.get(value.__module__)

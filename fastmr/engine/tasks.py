@@ -13,20 +13,45 @@ from fastmr.engine.scratch import unique_name
 from fastmr.errors import RecordError
 
 T_co = TypeVar("T_co", covariant=True)
+NODE_SCRATCH = "FASTMR_NODE_SCRATCH"  # in a cluster's worker, where scratch files arrive
 
 
-class ScratchFile:
-    """A file in the scratch folder that one task, or the driver, writes for others to read.
+class ScratchFile(str):
+    """The path of a scratch file that one task, or the driver, writes for others to read.
 
-    Hand it on as this object, in a task's result or attributes and outside any Parcel: an
-    executor whose workers share no disk then brings the file along. It must not change.
+    The file must not change. Where workers share no disk, the executor sees these in tasks and
+    results, and brings the files along.
     """
 
-    def __init__(self, path: str) -> None:
-        self.path = path
+    __slots__ = ()
 
-    def __fspath__(self) -> str:
-        return self.path
+    @property
+    def path(self) -> str:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _arrive, (str(self),)
+
+
+def _arrive(path: str) -> ScratchFile:
+    folder = os.environ.get(NODE_SCRATCH)
+    return ScratchFile(os.path.join(folder, os.path.basename(path)) if folder else path)
+
+
+def scratch_files_in(value: object) -> list[ScratchFile]:
+    import pickle
+
+    found: dict[ScratchFile, None] = {}
+
+    class Finder(pickle.Pickler):
+        def reducer_override(self, item: object) -> Any:
+            if isinstance(item, ScratchFile):
+                found[item] = None
+            return NotImplemented
+
+    with open(os.devnull, "wb") as nowhere:
+        Finder(nowhere, pickle.HIGHEST_PROTOCOL).dump(value)
+    return list(found)
 
 
 class TaskId(NamedTuple):
@@ -52,6 +77,7 @@ class Task(Generic[T_co]):
     weight = 1  # its share of the phase, for progress
     affinity: int | None = None  # tasks with the same number run on the same worker
     isolated = False  # needs a process in which no user code has run yet
+    resumable = False  # all it does is in its result and in the ScratchFiles that this names
 
     def __str__(self) -> str:
         return type(self).__name__

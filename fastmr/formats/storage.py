@@ -91,3 +91,9 @@ def check_unchanged(path: str, size: int) -> None:
     """A file may grow while it is read, as a log does; if it shrank, records were missed."""
     if os.stat(path).st_size < size:
         raise JobError(f"{path} shrank while the job read it")
+
+
+def version(path: str) -> object:
+    """Something that changes whenever the file does."""
+    status = os.stat(path)
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns

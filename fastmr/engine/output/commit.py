@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from fastmr._ext.base.system import exchange
-from fastmr.engine.scratch import TemporaryFolder
+from fastmr.engine.scratch import TemporaryFolder, sync
 from fastmr.errors import OutputExistsError
 
 SUCCESS = "_SUCCESS"
@@ -58,10 +58,10 @@ class StagedFolder:
 
     def commit(self) -> None:
         for entry in os.scandir(self.staging):
-            _sync(entry.path)
+            sync(entry.path)
         with open(os.path.join(self.staging, SUCCESS), "x"):
             pass
-        _sync(self.staging)
+        sync(self.staging)
         self._check_replaceable()  # again, as the job may have taken hours
         try:
             os.rename(self.staging, self._target)  # refuses a folder that is not empty
@@ -70,7 +70,7 @@ class StagedFolder:
                 raise
             self._check_replaceable()
             self._replace()
-        _sync(os.path.dirname(self._target))
+        sync(os.path.dirname(self._target))
 
     def _replace(self) -> None:
         try:
@@ -97,11 +97,3 @@ def is_job_file(name: str) -> bool:
     return name in _JOB_FILE_NAMES or (
         not copied and any(fnmatchcase(stem, pattern) for pattern in _JOB_FILES)
     )
-
-
-def _sync(path: str) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

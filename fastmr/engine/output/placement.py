@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from fastmr._ext.base.system import start_writeback
 from fastmr.engine.output.slots import Piece, Slot
-from fastmr.engine.tasks import Attempt, Task
+from fastmr.engine.tasks import Attempt, ScratchFile, Task
 from fastmr.errors import JobError
 
 _MAX_BUFFER_BYTES = 256 << 20
@@ -32,7 +32,7 @@ class SharedSlot(Slot):
     @contextmanager
     def open(self, attempt: Attempt, pieces: list[Piece]) -> Iterator[IO[bytes]]:
         started = time.monotonic()
-        spare = attempt.new_path("piece")
+        spare = ScratchFile(attempt.new_path("piece"))
         with _Holder(min(attempt.memory * 3 // 8, _MAX_BUFFER_BYTES), spare) as holder:
             yield holder  # type: ignore[misc]
             patience = 0 if holder.file else time.monotonic() - started

@@ -4,14 +4,14 @@ import copy
 import io
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from typing import IO, Any, NamedTuple, Self
 
 from fastmr._ext.base.system import start_writeback
 from fastmr._ext.shuffle.records import Sink
 from fastmr._ext.task.writers import ObjectWriter
 from fastmr.engine.scratch import unique_name
-from fastmr.engine.tasks import Attempt
+from fastmr.engine.tasks import Attempt, ScratchFile
 from fastmr.formats.base import OutputFormat
 
 _WRITEBACK_BYTES = 8 << 20
@@ -27,12 +27,12 @@ class Piece(NamedTuple):
 
 
 class Slot:
-    """A file of the task's own, in `folder`. With `durable`, it is bound for the disk."""
+    """A file of the task's own: in `folder`, and so bound for the disk, or else in scratch."""
 
     name = ""
 
-    def __init__(self, part: str, folder: str, durable: bool) -> None:
-        self.part, self._folder, self._durable = part, folder, durable
+    def __init__(self, part: str, folder: str | None) -> None:
+        self.part, self._folder = part, folder
 
     def named(self, name: str) -> Self:
         """The slot of a named output, if this one's part is a file name less that name."""
@@ -40,14 +40,14 @@ class Slot:
         slot.part, slot.name = name + self.part, name
         return slot
 
-    def open(self, attempt: Attempt, pieces: list[Piece]) -> AbstractContextManager[IO[bytes]]:
-        """A stream to write to. Once it is complete, its Piece is added to `pieces`."""
-        return self._open_file(pieces)
-
     @contextmanager
-    def _open_file(self, pieces: list[Piece]) -> Iterator[IO[bytes]]:
-        path = os.path.join(self._folder, unique_name("piece-"))
-        with io.BufferedWriter((_EagerFile if self._durable else io.FileIO)(path, "x")) as stream:
+    def open(self, attempt: Attempt, pieces: list[Piece]) -> Iterator[IO[bytes]]:
+        """A stream to write to. Once it is complete, its Piece is added to `pieces`."""
+        if self._folder:
+            path = os.path.join(self._folder, unique_name("piece-"))
+        else:
+            path = ScratchFile(attempt.new_path("piece"))
+        with io.BufferedWriter((_EagerFile if self._folder else io.FileIO)(path, "x")) as stream:
             yield stream
         pieces.append(Piece(self.part, path, os.path.getsize(path), self.name))
 
