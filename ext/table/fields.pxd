@@ -1,0 +1,43 @@
+cimport cython
+from libc.stdint cimport uint8_t
+
+from fastmr._ext.base.memory cimport Buffer
+from fastmr._ext.text.parsing cimport Number
+
+
+cdef struct Field:
+    const uint8_t* text  # borrowed from the line, without blanks or quotes around it
+    size_t size
+    bint is_quoted  # so a quote within is doubled
+
+
+# How a table's lines are cut into fields, and how its numbers are spelled.
+@cython.final
+cdef class Dialect:
+    cdef uint8_t[256] separates  # whether each byte is a separator
+    cdef bint splits_at_blanks  # a run of spaces and tabs is one separator
+    cdef uint8_t mark  # the decimal mark to expect
+    cdef str decimal  # "" while the file has shown no mark
+    cdef bint is_declared  # the user named the mark, so the other one groups thousands
+    cdef Field* fields  # of the last line that was cut
+    cdef Buffer _fields, _plain
+
+    # Returns how many fields there are; 0 if a quote is left open.
+    cdef Py_ssize_t cut(self, const uint8_t* line, size_t size) except -1
+    # Cuts only at the last separator, after dropping up to `padding` at the end. Returns 1 or 2.
+    cdef Py_ssize_t cut_last(self, const uint8_t* line, size_t size, size_t padding) except -1
+    # The field without what `cut` trims.
+    cdef Field trim(self, const uint8_t* text, const uint8_t* end) noexcept
+    cdef bint read_number(self, const Field* field, Number* number) except -1
+    # The Python number, exact however large; None if there is none.
+    cdef object read_object(self, const Field* field)
+
+    cdef bint _is_padding(self, uint8_t byte) noexcept
+    cdef bytes _respell(self, str text)
+
+
+cdef str field_text(const Field* field)
+
+
+cdef inline bint is_blank(uint8_t byte) noexcept nogil:
+    return byte == c' ' or byte == c'\t'

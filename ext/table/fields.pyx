@@ -1,0 +1,159 @@
+"""Cuts a line into fields, and reads numbers however they are spelled. This is the careful path."""
+
+cimport cython
+from libc.string cimport memchr
+
+from fastmr._ext.serial.values cimport append_utf8, decode_utf8
+from fastmr._ext.text.parsing cimport HUGE, REAL, parse_number
+
+
+cdef str field_text(const Field* field):
+    text = decode_utf8(field.text, field.size)
+    return text.replace('""', '"') if field.is_quoted else text
+
+
+cdef const uint8_t* closing_quote(const uint8_t* cursor, const uint8_t* end) noexcept nogil:
+    while cursor := <const uint8_t*>memchr(cursor, c'"', end - cursor):
+        if cursor + 1 == end or cursor[1] != c'"':
+            break
+        cursor += 2
+    return cursor
+
+
+cdef bint is_grouped(str whole, str mark) except -1:
+    """Whether it is an integer with `mark` between its thousands."""
+    first, *groups = whole.lstrip("+-").split(mark)
+    return (bool(groups) and 0 < len(first) <= 3 and first.isdigit() and first[0] != "0"
+            and all([len(group) == 3 and group.isdigit() for group in groups]))
+
+
+def marks_shown(str text):
+    """The decimal marks under which a number may have been written: `1,234` fits both."""
+    for mark, other in (".,", ",."):
+        if mark in text and text.rfind(mark) > text.rfind(other):
+            if text.count(mark) > 1:
+                return other
+            return ".," if is_grouped(text, mark) else mark
+    return ""
+
+
+@cython.final
+cdef class Dialect:
+    """`separators` holds each character that separates; a space stands for any run of blanks."""
+
+    def __cinit__(self, str separators not None, str decimal="", bint is_declared=False):
+        self.decimal, self.is_declared = decimal, is_declared
+        self.mark = ord(decimal or ".")
+        self.splits_at_blanks = " " in separators
+        for byte in separators.replace(" ", " \t").encode():
+            self.separates[byte] = True
+        self._fields, self._plain = Buffer(), Buffer()
+
+    def split(self, str line not None):
+        """The line's fields; none if a quote is left open."""
+        cdef Buffer text = Buffer()
+        append_utf8(text, line)
+        cdef Py_ssize_t index, count = self.cut(text.data, text.size)
+        return [field_text(&self.fields[index]) for index in range(count)]
+
+    def split_last(self, str line not None, size_t padding):
+        """What stands before the line's last separator, and after it; or the line alone."""
+        cdef Buffer text = Buffer()
+        append_utf8(text, line)
+        cdef Py_ssize_t index, count = self.cut_last(text.data, text.size, padding)
+        return [field_text(&self.fields[index]) for index in range(count)]
+
+    def number(self, str field not None):
+        """The field as an int or a float, or None."""
+        cdef Buffer text = Buffer()
+        append_utf8(text, field)
+        cdef Field found = Field(text.data, text.size, False)
+        return self.read_object(&found)
+
+    cdef inline bint _is_padding(self, uint8_t byte) noexcept:
+        return is_blank(byte) and (self.splits_at_blanks or not self.separates[byte])
+
+    cdef Field trim(self, const uint8_t* text, const uint8_t* end) noexcept:
+        while text < end and is_blank(text[0]):
+            text += 1
+        while text < end and is_blank((end - 1)[0]):
+            end -= 1
+        if text < end and text[0] == c'"' and closing_quote(text + 1, end) == end - 1:
+            return Field(text + 1, end - text - 2, True)
+        return Field(text, end - text, False)
+
+    cdef Py_ssize_t cut(self, const uint8_t* line, size_t size) except -1:
+        cdef const uint8_t* end = line + size
+        cdef const uint8_t* start
+        cdef Field field
+        self._fields.size = 0
+        while line < end and self._is_padding(line[0]):
+            line += 1
+        while True:
+            start = line
+            if line < end and line[0] == c'"' and not (line := closing_quote(line + 1, end)):
+                return 0
+            while line < end and not self.separates[line[0]]:
+                line += 1
+            field = self.trim(start, line)
+            self._fields.append(&field, sizeof(Field))
+            while line < end and self._is_padding(line[0]):
+                line += 1
+            if line == end:
+                break
+            line += self.separates[line[0]]
+            while line < end and self._is_padding(line[0]):
+                line += 1
+        self.fields = <Field*>self._fields.data
+        return self._fields.size // sizeof(Field)
+
+    cdef Py_ssize_t cut_last(self, const uint8_t* line, size_t size, size_t padding) except -1:
+        cdef const uint8_t* end = line + size
+        while end > line:
+            if not self._is_padding((end - 1)[0]):
+                if not (padding and self.separates[(end - 1)[0]]):
+                    break
+                padding -= 1
+            end -= 1
+        cdef const uint8_t* last = end
+        cdef bint in_quotes = False
+        while last > line and (in_quotes or not self.separates[(last - 1)[0]]):
+            last -= 1
+            in_quotes ^= last[0] == c'"'
+        self._fields.size = 0
+        self.fields = <Field*>self._fields.reserve(2 * sizeof(Field))
+        self.fields[0] = self.trim(line, last - 1 if last > line else end)
+        self.fields[1] = self.trim(last, end)
+        return 1 + (last > line)
+
+    cdef bint read_number(self, const Field* field, Number* number) except -1:
+        if parse_number(field.text, field.size, self.mark, number):
+            return True
+        plain = self._respell(field_text(field))
+        self._plain.size = 0
+        self._plain.append(<const char*>plain, len(plain))
+        return parse_number(self._plain.data, self._plain.size, c'.', number)
+
+    cdef object read_object(self, const Field* field):
+        cdef Number number
+        if not self.read_number(field, &number):
+            return None
+        if number.kind == HUGE:
+            return int(self._respell(field_text(field)))
+        return number.real if number.kind == REAL else number.whole
+
+    cdef bytes _respell(self, str text):
+        """With a point for a mark and no thousands marks; empty if that would be a guess."""
+        text = text.strip().replace("\N{MINUS SIGN}", "-")
+        shown = marks_shown(text)
+        mark = self.decimal or shown[:1] or "."
+        other = "," if mark == "." else "."
+        if shown == ".," and other in text and not self.is_declared:
+            return b""
+        whole, found, fraction = text.partition(mark)
+        for group_mark in other + "'\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}":
+            if group_mark in whole and is_grouped(whole, group_mark):
+                whole = whole.replace(group_mark, "")
+        if other in whole:
+            return b""
+        return (f"{whole}.{fraction}" if found else whole).encode("ascii", "replace")

@@ -1,0 +1,3 @@
+from fastmr._ext.text.lines import TextReader
+
+def first_lines(reader: TextReader, count: int) -> list[tuple[int, str]]: ...

@@ -1,0 +1,149 @@
+"""A file's first lines, as one separator would read them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from fastmr._ext.table.fields import Dialect
+from fastmr.formats.table.layout import Wanted
+
+MAX_TITLE_LINES = 8
+
+# What is meant as a value, although it is no number, and so cannot name a column.
+_VALUE = re.compile(r"[-+$€£(.]*\d|[-+]?(nan|inf|infinity|#?n/?a|null|none|[-?]+)$", re.IGNORECASE)
+# Tells a header below a title from a bad first row below a header.
+_USUAL_NAMES = {"name", "key", "id", "label", "score", "value", "row", "x", "x1", "y"}
+
+
+class Reading:
+    """Which lines are rows, and which of those above them are title and header."""
+
+    width: int
+    columns: tuple[int, ...]
+
+    def __init__(self, lines: Sequence[str], separator: str, wanted: Wanted) -> None:
+        self.separator, self._lines, self._wanted = separator, lines, wanted
+        self._dialects = [Dialect(separator, mark, True) for mark in wanted.decimal or ".,"]
+        self.rows = [self._dialects[0].split(line) for line in lines]
+        self.header = self._find_named_columns()
+        self.padding = 0
+        if wanted.named and not wanted.columns:
+            self._cut_at_last_separator()
+        else:
+            self._choose_columns()
+        self._numeric = self.columns[wanted.named :]
+        self.fitting = [at for at, row in enumerate(self.rows) if self._fits(row)]
+
+    @property
+    def lacks_columns(self) -> bool:
+        return self.header is None and any(isinstance(name, str) for name in self._wanted.columns)
+
+    def values(self) -> list[list[str]]:
+        return [[self.rows[at][column] for column in self.columns] for at in self.fitting]
+
+    def numbers(self) -> list[str]:
+        return [self.rows[at][column] for at in self.fitting for column in self._numeric]
+
+    def _find_named_columns(self) -> int | None:
+        names = [name for name in self._wanted.columns if isinstance(name, str)]
+        found = (
+            at
+            for at, row in enumerate(self.rows)
+            if all(find_column(row, name) is not None for name in names)
+        )
+        return next(found, None) if names else None
+
+    def _cut_at_last_separator(self) -> None:
+        self.padding = min(len(row) - _filled(row) for row in self.rows[len(self.rows) // 2 :])
+        self.rows = [self._dialects[0].split_last(line, self.padding) for line in self._lines]
+        self.width, self.columns = 2, (0, 1)
+
+    def _choose_columns(self) -> None:
+        wanted = self._wanted
+        rows = [row for row in self.rows if any(map(self._is_number, row))] or self.rows[-1:]
+        usual = Counter(map(len, rows)).most_common(1)[0][0]
+        if not wanted.columns:
+            filled = max(_filled(row) for row in rows if len(row) == usual)
+            self.width = wanted.width or max(filled, 1)
+            self.columns = tuple(range(self.width))
+            return
+        header = [] if self.header is None else self.rows[self.header]
+        self.width = _filled(header) or usual
+        self.columns = tuple(
+            column - 1 if isinstance(column, int) else find_column(header, column) or 0
+            for column in wanted.columns
+        )
+
+    def _is_number(self, field: str) -> bool:
+        if field.endswith(","):  # that is a separator, not a decimal mark
+            return False
+        return any(dialect.number(field) is not None for dialect in self._dialects)
+
+    def _has_width(self, row: list[str]) -> bool:
+        return _filled(row) <= self.width <= len(row) and max(self.columns) < self.width
+
+    def _fits(self, row: list[str]) -> bool:
+        if self.lacks_columns or not self._has_width(row):
+            return False
+        if (
+            self._wanted.named
+            and self.separator == " "
+            and row[self.columns[0]].endswith((",", ";"))
+        ):
+            return False  # as in `Ann, 90`
+        return all(self._is_number(row[column]) for column in self._numeric)
+
+    def find_body(self) -> tuple[int | None, int]:
+        """The header's line, if there is one, and the first line below title and header."""
+        if self.header is not None:
+            return self.header, self.header + 1
+        above = range(self.fitting[0] if self.fitting else len(self.rows))
+        headers = [at for at in above if self._may_be_header(at)]
+        usual = [at for at in headers if _USUAL_NAMES & {name.lower() for name in self.rows[at]}]
+        header = next(iter(usual + [at for at in headers if not self._is_comment(at)]), None)
+        titles = 0
+        for at in above:
+            if at == header:
+                return at, at + 1
+            if not self._is_comment(at):
+                titles += 1
+                if self._is_bad_row(self.rows[at], header is not None):
+                    return None, at
+            if titles > (MAX_TITLE_LINES if self.fitting or header else 1):
+                return None, 0
+        return None, len(above)
+
+    def _is_comment(self, at: int) -> bool:
+        return self._lines[at].startswith(("#", "%", "//"))
+
+    def _may_be_header(self, at: int) -> bool:
+        row = self.rows[at]
+        if not self._has_width(row) or not row[self._numeric[-1]]:
+            return False
+        if self._wanted.named and self.separator == " " and len(row[0].split()) > 1:
+            return row[1].lower() in _USUAL_NAMES  # a title has more words than a header
+        return not any(_VALUE.match(row[column]) for column in self._numeric)
+
+    def _is_bad_row(self, row: list[str], is_above_header: bool) -> bool:
+        if row and self._is_number(row[0]) and not (is_above_header and self.separator == " "):
+            return True
+        if is_above_header or not self._has_width(row):
+            return False
+        values = [row[column] for column in self._numeric]
+        return any(map(_VALUE.match, values)) or (self._wanted.named and not all(values))
+
+
+def find_column(header: Sequence[str], name: str) -> int | None:
+    """A name in another case will do, if the header does not have it as it is."""
+    for names, wanted in (header, name), ([*map(str.casefold, header)], name.casefold()):
+        if wanted in names:
+            return names.index(wanted)
+    return None
+
+
+def _filled(row: list[str]) -> int:
+    """The row's width without the empty fields at its end."""
+    width = len(row)
+    while width and not row[width - 1]:
+        width -= 1
+    return width

@@ -1,0 +1,148 @@
+"""Settles one layout for a file from its first lines, so that every split reads it alike."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from fastmr._ext.table.fields import marks_shown
+from fastmr.errors import JobError, brief
+from fastmr.formats.base import Split
+from fastmr.formats.table.layout import SEPARATORS, Layout, Wanted
+from fastmr.formats.table.reading import MAX_TITLE_LINES, Reading
+
+FIRST_LINES = 32
+MORE_LINES = 4096  # to look at, if the first leave a doubt
+
+_BRACKETED = re.compile(r'[\s\["]*\(\s*[-+.]*\d')
+_IN_BRACKETS = re.compile(r"\(([^()]*)\)")
+_NAMES = {mark: name for name, mark in SEPARATORS.items()}
+
+Sample = list[tuple[int, str]]  # lines that are not blank, with their offsets
+
+
+def settle(file: Split, wanted: Wanted, first_lines: Callable[[int], Sample]) -> Layout:
+    """Notes what is skipped above the rows."""
+    sample = first_lines(FIRST_LINES)
+    if not sample:
+        return Layout(",", 1, ())
+    if not (wanted.named or wanted.width):
+        for at, (_, line) in enumerate(sample[: MAX_TITLE_LINES + 1]):
+            if _BRACKETED.match(line):
+                return _settle_brackets(file, wanted, sample, at)
+    readings = _best_readings([line for _, line in sample], wanted)
+    if len(sample) == FIRST_LINES and _leave_doubt(readings):
+        sample = first_lines(MORE_LINES)
+        readings = _best_readings([line for _, line in sample], wanted)
+    reading = _only_reading(file, readings)
+    header, body = reading.find_body()
+    _check_columns(file, wanted, reading, header)
+    _note_skipped(file, sample[:body], header)
+    if body == len(sample):
+        return Layout(",", 1, (), start=1 << 62)
+    names = () if header is None else tuple(reading.rows[header][at] for at in reading.columns)
+    return _layout(reading, wanted)._replace(start=sample[body][0] if body else 0, names=names)
+
+
+def _settle_brackets(file: Split, wanted: Wanted, sample: Sample, body: int) -> Layout:
+    if any(line.lstrip()[0] in "+-.0123456789" and "(" not in line for _, line in sample[:body]):
+        raise JobError(f"{file.name}: some points are in brackets and some are not")
+    text = " ".join(line for _, line in sample[body:])
+    rows = [match[1] for match, _ in zip(_IN_BRACKETS.finditer(text), range(256), strict=False)]
+    reading = _only_reading(file, _best_readings(rows or [""], wanted))
+    _check_columns(file, wanted, reading, None)
+    _note_skipped(file, sample[:body], None)
+    return _layout(reading, wanted)._replace(start=sample[body][0] if body else 0, bracketed=True)
+
+
+def _best_readings(lines: Sequence[str], wanted: Wanted) -> list[Reading]:
+    """Those that fit the most lines."""
+    if wanted.separator:
+        return [Reading(lines, wanted.separator, wanted)]
+    text = "".join(lines)
+    present = [mark for mark in SEPARATORS.values() if mark in text]
+    if wanted.width and "," in present and len(present) > 1:
+        present.append(", ")
+    readings = [Reading(lines, mark, wanted) for mark in present or " "]
+    most = max(map(_rank, readings))
+    return [reading for reading in readings if _rank(reading) == most]
+
+
+def _rank(reading: Reading) -> tuple[bool, int, bool, int]:
+    # Commas and spaces also occur within fields, and the other separators hardly do.
+    is_plain = reading.separator in "\t;|" and reading.width > 1
+    shape = reading.width if not reading.fitting else reading.width > 1
+    return not reading.lacks_columns, len(reading.fitting), is_plain, shape
+
+
+def _rivals(readings: list[Reading]) -> list[Reading]:
+    """The readings that differ from the first, with it; or the one that a header bears out."""
+    first = readings[0]
+    rivals = [first, *(other for other in readings[1:] if other.values() != first.values())]
+    if rivals[1:] and first.find_body()[0] is not None and rivals[1].find_body()[0] is None:
+        return [first]
+    return rivals
+
+
+def _leave_doubt(readings: list[Reading]) -> bool:
+    shown = set(map(marks_shown, readings[0].numbers()))
+    comma_is_open = shown <= {"", ".,"} and "," in "".join(readings[0].numbers())
+    return len(_rivals(readings)) > 1 or not readings[0].fitting or comma_is_open
+
+
+def _only_reading(file: Split, readings: list[Reading]) -> Reading:
+    first, *others = _rivals(readings)
+    if not others:
+        return first
+    one, other = next(
+        pair for pair in zip(first.values(), others[0].values(), strict=True) if pair[0] != pair[1]
+    )
+    names = [_NAMES.get(reading.separator, "space") for reading in (first, others[0])]
+    raise JobError(
+        f"{file.name}: its rows can be read in two ways: as {brief(one)} at each {names[0]}, or as "
+        f"{brief(other)} at each {names[1]}. Choose with --separator {names[0]} or --separator "
+        f"{names[1]} (separator= in Python)"
+    )
+
+
+def _check_columns(file: Split, wanted: Wanted, reading: Reading, header: int | None) -> None:
+    if reading.lacks_columns:
+        names = " and ".join(repr(name) for name in wanted.columns if isinstance(name, str))
+        raise JobError(
+            f"{file.name}: no header has {names}; it starts with {brief(reading.rows[0])}"
+        )
+    if max(reading.columns) >= reading.width:
+        raise JobError(
+            f"{file.name}: there is no column {max(reading.columns) + 1}; rows have {reading.width}"
+        )
+    if header is None:
+        return
+    row = reading.rows[header]
+    for name in wanted.columns:
+        if row.count(str(name)) > 1:
+            raise JobError(f"{file.name}: two columns are named {name!r}; pick one by its number")
+    if not (wanted.columns or wanted.named or row[0]):
+        raise JobError(
+            f"{file.name}: column 1 has no name, like the row numbers that pandas and R write; "
+            f"pick the columns, as with --columns 2-{reading.width} (columns= in Python)"
+        )
+
+
+def _note_skipped(file: Split, skipped: Sample, header: int | None) -> None:
+    titles = skipped[:header]
+    if titles:
+        more = f" and {len(titles) - 1:,} more lines" if titles[1:] else ""
+        file.note(f"skipped the title {brief(titles[0][1])}{more}")
+    if header is not None:
+        file.note(f"skipped the header {brief(skipped[header][1])}")
+
+
+def _layout(reading: Reading, wanted: Wanted) -> Layout:
+    shown = [*map(marks_shown, reading.numbers())]
+    usual = max(".,", key=shown.count)
+    return Layout(
+        reading.separator,
+        0 if wanted.named and not wanted.columns else reading.width,
+        reading.columns,
+        decimal=wanted.decimal or (usual if usual in shown else ""),
+        decimal_is_declared=wanted.decimal is not None,
+        padding=reading.padding,
+    )
