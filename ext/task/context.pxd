@@ -41,6 +41,6 @@ cdef class Context(Sink):
 cdef class CombinerContext(Context):
     cdef const Record* group  # borrowed; NULL between groups
     cdef object group_key
-    cdef readonly size_t width  # of the part before the group's key
+    cdef size_t width  # of the part before the group's key
     cdef Buffer encoded
     cdef int check_key(self, object key) except -1

@@ -10,9 +10,9 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from fastmr._ext.aggregate.aggregator import Aggregator
 from fastmr._ext.aggregate.stages import AggregateTable
 from fastmr._ext.shuffle.buffer import SortBuffer
-from fastmr._ext.shuffle.partition import PartitionStage
+from fastmr._ext.shuffle.partition import PartitionStage, UnpartitionStage
 from fastmr._ext.shuffle.records import Sink
-from fastmr._ext.task.context import CombinerContext
+from fastmr._ext.task.context import CombinerContext, Context
 from fastmr._ext.task.reducers import CompiledReducer, FunctionCombiner, Grouper
 from fastmr.engine.plan import Step
 from fastmr.engine.spills import Spiller
@@ -46,14 +46,20 @@ def collecting(
             table = AggregateTable(step.combiner.fresh(), share, _into(sink), layout.width, True)
             sink = stages.enter_context(_aggregating(table, counters))
         elif step.combiner:
-            context = CombinerContext(
-                sink, step.conf, report.user_counters, share // 4, attempt.scratch, layout.width
-            )
+            settings = step.conf, report.user_counters, share // 4, attempt.scratch
+            if isinstance(step.combiner, UserCode):
+                context: Context = CombinerContext(sink, *settings, layout.width)
+            else:  # a compiled one may write any key, as a Streaming command does
+                context = Context(_partitioning(step, sink), *settings)
             context.task = task
             sink = stages.enter_context(_combining(step, step.combiner, context, counters))
-        if step.partitioner and layout.width:
-            sink = PartitionStage(step.partitioner.fresh(), step.reducers, layout.width, sink)
-        yield sink
+        yield _partitioning(step, sink)
+
+
+def _partitioning(step: Step, sink: Sink) -> Sink:
+    if not (step.partitioner and step.layout.width):
+        return sink
+    return PartitionStage(step.partitioner.fresh(), step.reducers, step.layout.width, sink)
 
 
 def _into(sink: Sink) -> OpenSpill:
@@ -79,7 +85,7 @@ def _aggregating(table: AggregateTable, counters: Counter[str]) -> Iterator[Sink
 def _combining(
     step: Step,
     combiner: CompiledReducer | UserCode,
-    context: CombinerContext,
+    context: Context,
     counters: Counter[str],
 ) -> Iterator[Sink]:
     """A sort buffer that spills into the combiner, which so sees values as a reducer would."""
@@ -88,7 +94,8 @@ def _combining(
     def open_spill(size: int) -> Iterator[Sink]:
         with open_reducer(combiner, context, FunctionCombiner) as reducer:
             grouper = Grouper(reducer, context)
-            yield step.layout.unordering(grouper)
+            width = 0 if isinstance(combiner, UserCode) else step.layout.width
+            yield step.layout.unordering(UnpartitionStage(width, grouper) if width else grouper)
             grouper.close()
         context.close()
         counters["COMBINE_INPUT_RECORDS"] += grouper.records
