@@ -22,3 +22,7 @@ cdef class Sum(Aggregator):
 
 cdef class Mean(Sum):
     pass
+
+
+cdef inline bint fits_double(int64_t number) noexcept nogil:
+    return -(1LL << 53) <= number <= 1LL << 53

@@ -14,7 +14,6 @@ cdef enum:  # flipped, these are NaNs, which the low part of a float total never
     WHOLE = 0
     WIDE = 1
 
-cdef int64_t EXACT_AS_DOUBLE = 1LL << 53
 cdef object SCALE_BITS = 1074  # every double is a whole multiple of 2 ** -1074
 cdef object SCALE = 1 << SCALE_BITS
 
@@ -73,10 +72,6 @@ cdef inline double two_sum(double a, double b, double* error) noexcept nogil:
     cdef double total = a + b, b_part = total - a
     error[0] = (a - (total - b_part)) + (b - b_part)
     return total
-
-
-cdef inline bint fits_double(int64_t number) noexcept nogil:
-    return -EXACT_AS_DOUBLE <= number <= EXACT_AS_DOUBLE
 
 
 cdef inline bint add_float(Total* total, double number) noexcept nogil:
@@ -209,6 +204,19 @@ cdef class Mean(Sum):
         if total.rest == WHOLE and fits_double(total.main.whole):
             return append_float(out, <double>total.main.whole / count)
         return encode_value(out, self.result(total) / count)
+
+
+@cython.final
+cdef class TruncatedMean(Mean):
+    """The mean, truncated toward zero as Java's integer division does."""
+
+    cdef int finish(self, const uint8_t* state, Buffer out) except -1:
+        cdef const Total* total = <const Total*>state
+        cdef int64_t count = (<const CountedTotal*>state).count
+        if total.rest == WHOLE:
+            return append_int(out, total.main.whole // count)  # C's division
+        whole = int(self.result(total))
+        return encode_value(out, whole // count if whole >= 0 else -(-whole // count))
 
 
 @cython.final

@@ -20,7 +20,8 @@ cdef class Dialect:
     cdef str decimal  # "" while the file has shown no mark
     cdef bint is_declared  # the user named the mark, so the other one groups thousands
     cdef Field* fields  # of the last line that was cut
-    cdef Buffer _fields, _plain
+    cdef uint8_t _only_separator  # or 0
+    cdef Buffer _fields, _ends, _plain
 
     # Returns how many fields there are; 0 if a quote is left open.
     cdef Py_ssize_t cut(self, const uint8_t* line, size_t size) except -1
@@ -33,6 +34,7 @@ cdef class Dialect:
     cdef object read_object(self, const Field* field)
 
     cdef bint _is_padding(self, uint8_t byte) noexcept
+    cdef Py_ssize_t _cut_plain(self, const uint8_t* line, size_t size) except -1
     cdef bytes _respell(self, str text)
 
 

@@ -1,10 +1,12 @@
 """Cuts a line into fields, and reads numbers however they are spelled. This is the careful path."""
 
 cimport cython
+from libc.stdint cimport uint32_t
 from libc.string cimport memchr
 
 from fastmr._ext.serial.values cimport append_utf8, decode_utf8
 from fastmr._ext.text.parsing cimport HUGE, REAL, parse_number
+from fastmr._ext.text.scan cimport POSITIONS_SLACK, scanner
 
 
 cdef str field_text(const Field* field):
@@ -47,7 +49,9 @@ cdef class Dialect:
         self.splits_at_blanks = " " in separators
         for byte in separators.replace(" ", " \t").encode():
             self.separates[byte] = True
-        self._fields, self._plain = Buffer(), Buffer()
+        if len(separators) == 1 and not self.splits_at_blanks:
+            self._only_separator = ord(separators)
+        self._fields, self._ends, self._plain = Buffer(), Buffer(), Buffer()
 
     def split(self, str line not None):
         """The line's fields; none if a quote is left open."""
@@ -73,7 +77,7 @@ cdef class Dialect:
     cdef inline bint _is_padding(self, uint8_t byte) noexcept:
         return is_blank(byte) and (self.splits_at_blanks or not self.separates[byte])
 
-    cdef Field trim(self, const uint8_t* text, const uint8_t* end) noexcept:
+    cdef inline Field trim(self, const uint8_t* text, const uint8_t* end) noexcept:
         while text < end and is_blank(text[0]):
             text += 1
         while text < end and is_blank((end - 1)[0]):
@@ -86,7 +90,10 @@ cdef class Dialect:
         cdef const uint8_t* end = line + size
         cdef const uint8_t* start
         cdef Field field
+        cdef Py_ssize_t count
         self._fields.size = 0
+        if self._only_separator and (count := self._cut_plain(line, size)):
+            return count
         while line < end and self._is_padding(line[0]):
             line += 1
         while True:
@@ -106,6 +113,22 @@ cdef class Dialect:
                 line += 1
         self.fields = <Field*>self._fields.data
         return self._fields.size // sizeof(Field)
+
+    cdef inline Py_ssize_t _cut_plain(self, const uint8_t* line, size_t size) except -1:
+        """At each separator that a vector scan finds; 0 if the line has a quote."""
+        cdef uint32_t* ends = <uint32_t*>self._ends.reserve(
+            sizeof(uint32_t) * (size + POSITIONS_SLACK)
+        )
+        cdef size_t index, start = 0
+        cdef size_t count = scanner().find(line, size, self._only_separator, c'"', ends)
+        self.fields = <Field*>self._fields.reserve((count + 1) * sizeof(Field))
+        for index in range(count):
+            if line[ends[index]] == c'"':
+                return 0
+            self.fields[index] = self.trim(line + start, line + ends[index])
+            start = ends[index] + 1
+        self.fields[count] = self.trim(line + start, line + size)
+        return count + 1
 
     cdef Py_ssize_t cut_last(self, const uint8_t* line, size_t size, size_t padding) except -1:
         cdef const uint8_t* end = line + size

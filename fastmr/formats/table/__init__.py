@@ -23,6 +23,8 @@ class TableInputFormat(TextInputFormat):
     which commas and blanks may be mixed.
     """
 
+    named = False  # for a subclass whose first column is text
+
     def __init__(
         self,
         columns: str | Sequence[Column] | None = None,
@@ -37,7 +39,8 @@ class TableInputFormat(TextInputFormat):
         if decimal not in (None, ".", ","):
             raise UsageError(f"the decimal mark should be '.' or ',', not {brief(decimal)}")
         mark = None if separator is None else as_separator(separator)
-        self.wanted = Wanted(() if columns is None else as_columns(columns), mark, decimal, width)
+        chosen = () if columns is None else as_columns(columns)
+        self.wanted = Wanted(chosen, mark, decimal, width, self.named)
 
     def settle(self, file: Split) -> Layout:
         # Bytes that do not decode are left for the task that meets them to report.

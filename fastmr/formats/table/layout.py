@@ -9,7 +9,7 @@ from fastmr.errors import UsageError, brief
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 MAX_COLUMN = 1 << 20
 
-Column = int | str  # a number from 1, or a name in the header
+Column = int | str  # a number from 1, -1 for the last, or a name in the header
 
 
 class Wanted(NamedTuple):
@@ -47,10 +47,10 @@ def as_separator(separator: str) -> str:
 
 def as_column(column: Column) -> Column:
     if isinstance(column, str):
-        if not (column.isascii() and column.isdigit()):
+        if not (column.isascii() and column.removeprefix("-").isdigit()):
             return column
         column = int(column)
-    if not 1 <= column <= MAX_COLUMN:
+    if not (1 <= column <= MAX_COLUMN or column == -1):
         raise UsageError(f"columns are numbered from 1 to {MAX_COLUMN:,}, so there is no {column}")
     return column
 

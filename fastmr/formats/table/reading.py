@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from fastmr._ext.table.fields import Dialect
-from fastmr.formats.table.layout import Wanted
+from fastmr.formats.table.layout import Column, Wanted
 
 MAX_TITLE_LINES = 8
 
@@ -69,10 +69,12 @@ class Reading:
             return
         header = [] if self.header is None else self.rows[self.header]
         self.width = _filled(header) or usual
-        self.columns = tuple(
-            column - 1 if isinstance(column, int) else find_column(header, column) or 0
-            for column in wanted.columns
-        )
+        self.columns = tuple(self._place(column, header) for column in wanted.columns)
+
+    def _place(self, column: Column, header: list[str]) -> int:
+        if isinstance(column, str):
+            return find_column(header, column) or 0
+        return column - 1 if column > 0 else max(self.width - 1, 0)
 
     def _is_number(self, field: str) -> bool:
         if field.endswith(","):  # that is a separator, not a decimal mark

@@ -113,6 +113,8 @@ def _check_columns(file: Split, wanted: Wanted, reading: Reading, header: int | 
         raise JobError(
             f"{file.name}: there is no column {max(reading.columns) + 1}; rows have {reading.width}"
         )
+    if wanted.named and reading.columns[0] == reading.columns[1]:
+        raise JobError(f"{file.name}: the key and the value are the same column")
     if header is None:
         return
     row = reading.rows[header]
