@@ -1,0 +1,215 @@
+"""Finds each point's nearest centroid, as float64 would, mostly without float64.
+
+A point has a *margin*: a lower bound on how much nearer its centroid is than any other. Moving
+the centroids wears it down (Hamerly's bounds, as one number). Only a point whose margin is gone
+is scored again, in float32. Where rounding leaves that in doubt, float64 decides.
+"""
+
+cimport cython
+from cython cimport floating
+from libc.math cimport INFINITY, ldexp
+from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.string cimport memset
+
+from fastmr._ext.base.bits cimport unlikely
+from fastmr._ext.base.memory cimport Arena
+from fastmr._ext.kmeans.arrays cimport View, view
+from fastmr._ext.kmeans.exact cimport add_point, squared_distance
+from fastmr._ext.kmeans.floatvec cimport floats, greater, root, spread
+from fastmr._ext.kmeans.tiles cimport (
+    GROUP, TILE, VECTORS, Ranking, Row, add_products, fill_tile, rank_rows, row_of, score_group
+)
+
+
+cdef enum:
+    STRETCH = 8192  # points whose margins are checked at a time
+    RANKED_AT_ONCE = 32  # centroids, whose scores are then still in the first cache
+
+cdef float UNDERFLOW = ldexp(1, -100)  # more than all that float32 can lose near zero
+cdef float ROUND_DOWN = 1 - ldexp(1, -22)
+
+
+# What scoring found for the points of a tile. Distances are squared and scaled.
+cdef struct Verdict:
+    float[TILE] label
+    float[TILE] margin
+    float[TILE] at_most  # the distance to the nearest centroid
+    float[TILE] offset  # (score + offset) * shrink is at most the distance to that centroid
+
+
+@cython.final
+cdef class Clusters:
+    """Assigns points to clusters, round after round, and keeps their sizes and exact sums.
+
+    `sizes` (k) and `sums` (k, limbs, width) are updated in place, for the points that move.
+    `scale` must bring every coordinate well within the range of float32.
+    """
+
+    cdef View sizes, sums, rounders, centroids, origin, wear
+    cdef Arena weights, tile, scores
+    cdef size_t k, width
+    cdef double scale
+    cdef float error, shrink, grow
+
+    def __cinit__(self, sizes, sums, rounders, size_t width, double scale):
+        self.sizes, self.rounders = view(sizes, "lq"), view(rounders, "d")
+        self.k, self.width, self.scale = self.sizes.rows, width, scale
+        self.sums = view(sums, "d", self.k, self.rounders.rows * width)
+        self.weights = Arena((self.k + GROUP) * (width + 1) * sizeof(float))
+        self.scores = Arena((self.k + GROUP) * sizeof(Row))
+        self.tile = Arena(width * sizeof(Row))
+        # With x and c measured from the origin, a score |c|^2 - 2x.c is off by at most
+        # error * (|c|^2 + 2|x||c|), and |x|^2 by error * |x|^2. As |c| <= |x| + |x - c|,
+        # together that is at most error * (6|x|^2 + 4|x - c|^2).
+        self.error = 1.1 * (width + 16) * ldexp(1, -24)
+        self.shrink, self.grow = 1 / (1 + 4 * self.error), 1 / (1 - 4 * self.error)
+
+    def aim(self, centroids, origin, wear):
+        """Start a round. Scores are most precise near `origin`.
+
+        `wear` (k, float32, scaled) is the most that a margin in each cluster may have shrunk
+        since the last round. It is None in the first, when no point has a label yet.
+        """
+        cdef size_t centroid
+        self.centroids = view(centroids, "d", self.k, self.width)
+        self.origin = view(origin, "d", self.width)
+        self.wear = None if wear is None else view(wear, "f", self.k)
+        with nogil:
+            for centroid in range(self.k):
+                self.weigh(centroid)
+
+    def assign(self, points, labels, margins):
+        """Bring the labels (int32) and margins (float32) of some points up to date."""
+        cdef View rows = view(points, "fd", -1, self.width)
+        cdef View held_labels = view(labels, "i", rows.rows)
+        cdef View held_margins = view(margins, "f", rows.rows)
+        cdef size_t start = 0, count
+        cdef int32_t* label
+        cdef float* margin
+        if self.centroids is None:
+            raise RuntimeError("aim comes before assign")
+        with nogil:
+            while start < rows.rows:
+                count = min(<size_t>STRETCH, rows.rows - start)
+                label = <int32_t*>held_labels.data + start
+                margin = <float*>held_margins.data + start
+                if rows.is_single:
+                    update(self, <float*>rows.data + start * self.width, count, label, margin)
+                else:
+                    update(self, <double*>rows.data + start * self.width, count, label, margin)
+                start += count
+
+    cdef inline const double* centroid(self, size_t number) noexcept nogil:
+        return <double*>self.centroids.data + number * self.width
+
+    cdef inline float* weights_of(self, size_t centroid) noexcept nogil:
+        return (<float*>self.weights.data + centroid // GROUP * GROUP * (self.width + 1)
+                + centroid % GROUP)
+
+    cdef void weigh(self, size_t centroid) noexcept nogil:
+        cdef float* weights = self.weights_of(centroid)
+        cdef double coordinate, square = 0
+        cdef size_t axis
+        for axis in range(self.width):
+            coordinate = self.centroid(centroid)[axis] - (<double*>self.origin.data)[axis]
+            coordinate *= self.scale
+            weights[(axis + 1) * GROUP] = -2 * coordinate
+            square += coordinate * coordinate
+        weights[0] = square
+
+    cdef size_t find_doubtful(self, size_t count, const int32_t* labels, float* margins,
+                              uint32_t* doubtful) noexcept nogil:
+        cdef size_t point, found = 0
+        cdef float margin, round_down = ROUND_DOWN
+        if self.wear is None:
+            for point in range(count):
+                doubtful[point] = point
+            return count
+        cdef const float* wear = <float*>self.wear.data
+        for point in range(count):
+            margin = margins[point] = (margins[point] - wear[labels[point]]) * round_down
+            doubtful[found] = point
+            found += not margin > 0
+        return found
+
+    cdef void score_tile(self, Ranking* rankings) noexcept nogil:
+        cdef Row* scores = <Row*>self.scores.data
+        cdef size_t start, centroid = 0
+        cdef int vector
+        for vector in range(VECTORS):
+            rankings[vector] = Ranking(spread(INFINITY), spread(INFINITY), spread(0))
+        while centroid < self.k:
+            start = centroid
+            while centroid < min(start + RANKED_AT_ONCE, self.k):
+                score_group(<Row*>self.tile.data, self.width, self.weights_of(centroid),
+                            scores + centroid)
+                centroid += GROUP
+            rank_rows(rankings, scores, start, min(centroid, self.k))
+
+    cdef void judge_tile(self, Verdict* verdict) noexcept nogil:
+        cdef const Row* tile = <Row*>self.tile.data
+        cdef Ranking[VECTORS] rankings
+        cdef Row squares = row_of(0)
+        cdef floats square, slack, at_most, at_least
+        cdef size_t axis
+        cdef int vector
+        for axis in range(self.width):
+            add_products(&squares, &tile[axis], tile[axis])
+        self.score_tile(rankings)
+        for vector in range(VECTORS):
+            square = (<floats*>&squares)[vector]
+            slack = spread(6 * self.error) * square + spread(UNDERFLOW)
+            at_most = (rankings[vector].best + (square + slack)) * self.grow
+            at_least = (rankings[vector].second + (square - slack)) * self.shrink
+            (<floats*>verdict.label)[vector] = rankings[vector].label
+            (<floats*>verdict.margin)[vector] = root(greater(at_least, spread(0))) - root(at_most)
+            (<floats*>verdict.at_most)[vector] = at_most
+            (<floats*>verdict.offset)[vector] = square - slack
+
+
+cdef void update(Clusters clusters, const floating* points, size_t count, int32_t* labels,
+                 float* margins) noexcept nogil:
+    cdef uint32_t[STRETCH + TILE] doubtful
+    cdef Verdict verdict
+    cdef size_t found = clusters.find_doubtful(count, labels, margins, doubtful)
+    cdef size_t lane, point, start = 0, width = clusters.width
+    cdef bint is_first = clusters.wear is None
+    cdef int32_t label
+    memset(&doubtful[found], 0, TILE * sizeof(uint32_t))  # any point will do to fill the last tile
+    while start < found:
+        fill_tile(points, width, &doubtful[start], <double*>clusters.origin.data, clusters.scale,
+                  <Row*>clusters.tile.data)
+        clusters.judge_tile(&verdict)
+        for lane in range(min(<size_t>TILE, found - start)):
+            point, label = doubtful[start + lane], <int32_t>verdict.label[lane]
+            margins[point] = verdict.margin[lane]
+            if unlikely(not verdict.margin[lane] > 0):
+                label = settle(clusters, points + point * width, &verdict, lane)
+            if is_first or label != labels[point]:
+                if not is_first:
+                    count_point(clusters, points + point * width, labels[point], -1)
+                count_point(clusters, points + point * width, label, 1)
+                labels[point] = label
+        start += TILE
+
+
+cdef int32_t settle(Clusters clusters, const floating* point, const Verdict* verdict,
+                    size_t lane) noexcept nogil:
+    """The nearest in float64, of the centroids that the scores do not rule out."""
+    cdef const float* scores = <float*>clusters.scores.data + lane
+    cdef double distance, least = INFINITY
+    cdef size_t centroid, nearest = 0
+    for centroid in range(clusters.k):
+        if unlikely((scores[centroid * TILE] + verdict.offset[lane]) * clusters.shrink
+                    <= verdict.at_most[lane]):
+            distance = squared_distance(point, clusters.centroid(centroid), clusters.width)
+            if distance < least:
+                least, nearest = distance, centroid
+    return nearest
+
+
+cdef inline void count_point(Clusters clusters, const floating* point, size_t label,
+                             int sign) noexcept nogil:
+    (<int64_t*>clusters.sizes.data)[label] += sign
+    add_point(point, clusters.width, sign, <double*>clusters.rounders.data, clusters.rounders.rows,
+              <double*>clusters.sums.data + label * clusters.sums.width)
