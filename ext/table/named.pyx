@@ -1,20 +1,23 @@
 """Rows of a name and a number, as records."""
 
 cimport cython
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memchr
 
-from fastmr._ext.base.bits cimport leading_zeros, likely, load64, unlikely
+from fastmr._ext.base.bits cimport likely
 from fastmr._ext.serial.values cimport MAX_NUMBER_BYTES, put_float, put_int
 from fastmr._ext.shuffle.records cimport BATCH_RECORDS, Record
 from fastmr._ext.table.fields cimport Field, field_text
 from fastmr._ext.table.rows cimport RowReader
+from fastmr._ext.table.short cimport MAX_SHORT, ShortNumbers, short_parser
 from fastmr._ext.task.context cimport Context
-from fastmr._ext.text.lines cimport TextReader, next_line
+from fastmr._ext.text.lines cimport TextReader
 from fastmr._ext.text.parsing cimport HUGE, REAL, Number, scan_number
+from fastmr._ext.text.scan cimport POSITIONS_SLACK, scanner
 
 
 cdef enum:
+    STRETCH_BYTES = 16 << 10
     VALUES_PADDING = 32
 
 # A name that starts or ends with one of these needs trimming.
@@ -22,28 +25,18 @@ cdef uint8_t[256] NEEDS_CARE
 NEEDS_CARE[c' '] = NEEDS_CARE[c'\t'] = NEEDS_CARE[c'"'] = True
 
 
-cdef inline const uint8_t* find_last(const uint8_t* line, const uint8_t* end, uint8_t byte,
-                                     const uint8_t* lowest) noexcept nogil:
-    """The last such byte before `end`; not above `line` if there is none. Reads from `lowest`."""
-    cdef uint64_t others, found, low_bits = 0x7F7F7F7F7F7F7F7FULL
-    while likely(end - lowest >= 8) and end > line:
-        others = load64(end - 8) ^ byte * 0x0101010101010101ULL
-        found = ~((others & low_bits) + low_bits | others | low_bits)
-        if likely(found):
-            return end - 1 - (leading_zeros(found) >> 3)
-        end -= 8
-    return line
+cdef inline bint is_plain_name(const uint8_t* name, const uint8_t* end) noexcept nogil:
+    return end > name and not NEEDS_CARE[name[0]] | NEEDS_CARE[(end - 1)[0]]
 
 
 @cython.final
 cdef class NamedReader(RowReader):
     """Iterates a split as (name, number)."""
 
-    cdef size_t name_column, number_column
+    cdef size_t name_column, number_column, padding
     cdef bint cuts_at_last
     cdef uint8_t separator
-    cdef size_t padding
-    # The current row. Its name is borrowed from the text.
+    # The current row, borrowed from the text.
     cdef Field name, value
     cdef Number number
 
@@ -62,45 +55,76 @@ cdef class NamedReader(RowReader):
     def pump(self, Context context not None):
         """Write every row to the context, and return how many there were."""
         while self.next_text():
-            while self.pump_batch(context):
-                pass
+            self.pump_text(context)
         return self.records
 
-    cdef bint pump_batch(self, Context context) except -1:
-        """False once the current text is used up."""
+    cdef int pump_text(self, Context context) except -1:
+        """The LF of a CRLF ends an empty line here, which is skipped like any other."""
+        cdef uint32_t[STRETCH_BYTES + POSITIONS_SLACK] ends
+        cdef const uint8_t* stretch = self.cursor.following
+        cdef size_t size, found, done
+        while stretch < self.cursor.end:
+            size = min(self.cursor.end - stretch, <Py_ssize_t>STRETCH_BYTES)
+            found, done = scanner().find(stretch, size, c'\n', c'\r', ends), 0
+            if stretch + size == self.cursor.end:
+                ends[found] = size
+                found += 1
+            while done < found:
+                done += self.pump_lines(context, stretch, &ends[done],
+                                        min(found - done, <size_t>MAX_SHORT))
+            stretch += size
+        return 0
+
+    cdef Py_ssize_t pump_lines(self, Context context, const uint8_t* stretch, const uint32_t* ends,
+                               size_t lines) except -1:
+        """Returns how many of the lines it got through."""
         cdef Record[BATCH_RECORDS] records
         cdef uint8_t[BATCH_RECORDS * MAX_NUMBER_BYTES + VALUES_PADDING] values
+        cdef ShortNumbers numbers
+        cdef Record* record = records
         cdef uint8_t* value = values
-        cdef uint8_t* end
-        cdef size_t count = 0
+        cdef const uint8_t* line = self.cursor.following
+        cdef const uint8_t* end
+        cdef const uint8_t* gap
+        cdef size_t at = 0
+        cdef int separator = self.separator if self.cuts_at_last else -1
         cdef bint is_odd = False
-        while count < BATCH_RECORDS and next_line(&self.cursor):
-            if unlikely(not self.read_plainly()):
-                if not self.read_carefully():
-                    continue
-                if is_odd := self.is_odd():
-                    break
-            end = (put_float(value, self.number.real) if self.number.kind == REAL
-                   else put_int(value, self.number.whole))
-            records[count] = Record(self.name.text, value, self.name.size, 0, end - value)
-            value += MAX_NUMBER_BYTES
-            count += 1
-        context.put(records, count)
+        short_parser()(stretch, ends, lines, self.reader.text, self.dialect.mark, &numbers)
+        while at < lines:
+            end = stretch + ends[at]
+            gap = end - numbers.sizes[at] - 1
+            if likely(numbers.sizes[at] and is_plain_name(line, gap) and gap[0] == separator):
+                record[0] = Record(line, value, gap - line, 0, (
+                    put_float(value, numbers.reals[at]) if numbers.has_mark[at]
+                    else put_int(value, numbers.wholes[at])
+                ) - value)
+                record, value = record + 1, value + MAX_NUMBER_BYTES
+            elif line < end and self.read_line(line, end):
+                if self.is_odd():
+                    is_odd, lines = True, at + 1
+                else:
+                    record[0] = self.as_record(value)
+                    record, value = record + 1, value + MAX_NUMBER_BYTES
+            line, at = end + 1, at + 1
+        self.cursor.following = line
+        self.records += record - &records[0] + is_odd
+        context.put(records, record - &records[0])
         if is_odd:
             context.emit(field_text(&self.name), self.dialect.read_object(&self.value))
-        self.records += count + is_odd
-        return is_odd or count == BATCH_RECORDS
+        return lines
 
-    cdef inline bint read_plainly(self) noexcept:
-        cdef const uint8_t* line = self.cursor.line
-        cdef const uint8_t* end = line + self.cursor.size
-        cdef const uint8_t* separator = find_last(line, end, self.separator, self.reader.text)
-        if unlikely(not self.cuts_at_last or separator <= line
-                    or NEEDS_CARE[line[0]] | NEEDS_CARE[(separator - 1)[0]]):
-            return False
-        self.name.text, self.name.size = line, separator - line
-        return (scan_number(separator + 1, end, self.dialect.mark, &self.number) == end
-                and self.number.kind != HUGE)
+    cdef bint read_line(self, const uint8_t* line, const uint8_t* end) except -1:
+        cdef const uint8_t* gap = end - 1
+        if self.cuts_at_last:
+            while gap > line and gap[0] != self.separator:
+                gap -= 1
+            if is_plain_name(line, gap) and scan_number(gap + 1, end, self.dialect.mark,
+                                                        &self.number) == end:
+                self.name = Field(line, gap - line, False)
+                self.value = Field(gap + 1, end - gap - 1, False)
+                return True
+        self.cursor.line, self.cursor.size = line, end - line
+        return self.read_carefully()
 
     cdef bint read_carefully(self) except -1:
         if not (self.cut_at_last() if self.cuts_at_last else self.cut_row()):
@@ -121,8 +145,13 @@ cdef class NamedReader(RowReader):
                                    "between them, found one field")
         return False
 
-    cdef inline bint is_odd(self) except -1:
+    cdef inline bint is_odd(self) noexcept:
         """Whether the record cannot be made of the row's own bytes."""
         return self.number.kind == HUGE or (
             self.name.is_quoted and memchr(self.name.text, c'"', self.name.size) != NULL
         )
+
+    cdef inline Record as_record(self, uint8_t* value) noexcept:
+        cdef uint8_t* end = (put_float(value, self.number.real) if self.number.kind == REAL
+                             else put_int(value, self.number.whole))
+        return Record(self.name.text, value, self.name.size, 0, end - value)

@@ -1,0 +1,22 @@
+# Parses many numbers at once, if they are short: a minus, up to 15 digits and a decimal mark.
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+
+
+cdef enum:
+    MAX_SHORT = 256
+
+
+cdef struct ShortNumbers:
+    double[MAX_SHORT] reals
+    int64_t[MAX_SHORT] wholes  # of those without a mark
+    uint64_t[MAX_SHORT] has_mark
+    uint64_t[MAX_SHORT] sizes  # in bytes; 0 where no short number ends
+
+
+# Reads backwards from each `text + ends[i]`, as far as a number goes, but not below `lowest`.
+# What stands before it is for the caller to check. `ends` must ascend.
+ctypedef void (*ShortParser)(const uint8_t* text, const uint32_t* ends, size_t count,
+                             const uint8_t* lowest, uint8_t mark,
+                             ShortNumbers* numbers) noexcept nogil
+
+cdef ShortParser short_parser() noexcept nogil
