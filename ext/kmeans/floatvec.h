@@ -57,6 +57,7 @@ typedef FM_VECTOR(float, 8) fm_float_octet;
 #define fm_spread(number) ((float)(number) - (fm_floats){0})
 #define fm_where_less(a, b, yes, no) \
     ((fm_floats)((((a) < (b)) & (fm_mask)(yes)) | (~((a) < (b)) & (fm_mask)(no))))
+#define fm_fetch_ahead(address) __builtin_prefetch(address, 0, 2)
 #define fm_narrow(v) __builtin_convertvector(v, fm_floats)
 #define fm_widen(v) __builtin_convertvector(v, fm_doubles)
 #define fm_widen_octet(v) __builtin_convertvector(v, fm_octet)

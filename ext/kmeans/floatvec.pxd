@@ -18,6 +18,8 @@ cdef extern from "kmeans/floatvec.h" nogil:
     # The first or second halves of two vectors, interleaved.
     floats zip_low "fm_zip_low"(floats left, floats right)
     floats zip_high "fm_zip_high"(floats left, floats right)
+    # Into the second cache, where it does not push out what is in use.
+    void fetch_ahead "fm_fetch_ahead"(const void* address)
     floats narrow "fm_narrow"(doubles lanes)
     doubles widen "fm_widen"(floats lanes)
     octet widen_octet "fm_widen_octet"(float_octet lanes)

@@ -1,3 +1,4 @@
+# distutils: extra_compile_args = -funroll-loops
 """Finds each point's nearest centroid, as float64 would, mostly without float64.
 
 A point has a *margin*: a lower bound on how much nearer its centroid is than any other. Moving
@@ -17,7 +18,8 @@ from fastmr._ext.kmeans.arrays cimport View, view
 from fastmr._ext.kmeans.exact cimport add_point, squared_distance
 from fastmr._ext.kmeans.floatvec cimport floats, greater, root, spread
 from fastmr._ext.kmeans.tiles cimport (
-    GROUP, TILE, VECTORS, Ranking, Row, add_products, fill_tile, rank_rows, row_of, score_group
+    CACHE_LINE, GROUP, TILE, VECTORS, Ranking, Row, Upcoming, add_products, fetch_until, fill_tile,
+    rank_rows, row_of, score_group
 )
 
 
@@ -132,7 +134,7 @@ cdef class Clusters:
             found += not margin > 0
         return found
 
-    cdef void score_tile(self, Ranking* rankings) noexcept nogil:
+    cdef void score_tile(self, Ranking* rankings, Upcoming* upcoming) noexcept nogil:
         cdef Row* scores = <Row*>self.scores.data
         cdef size_t start, centroid = 0
         cdef int vector
@@ -141,12 +143,14 @@ cdef class Clusters:
         while centroid < self.k:
             start = centroid
             while centroid < min(start + RANKED_AT_ONCE, self.k):
+                if upcoming.point_bytes >= CACHE_LINE:
+                    fetch_until(upcoming, min((centroid + GROUP) * TILE // self.k, <size_t>TILE))
                 score_group(<Row*>self.tile.data, self.width, self.weights_of(centroid),
                             scores + centroid)
                 centroid += GROUP
             rank_rows(rankings, scores, start, min(centroid, self.k))
 
-    cdef void judge_tile(self, Verdict* verdict) noexcept nogil:
+    cdef void judge_tile(self, Verdict* verdict, Upcoming* upcoming) noexcept nogil:
         cdef const Row* tile = <Row*>self.tile.data
         cdef Ranking[VECTORS] rankings
         cdef Row squares = row_of(0)
@@ -155,7 +159,7 @@ cdef class Clusters:
         cdef int vector
         for axis in range(self.width):
             add_products(&squares, &tile[axis], tile[axis])
-        self.score_tile(rankings)
+        self.score_tile(rankings, upcoming)
         for vector in range(VECTORS):
             square = (<floats*>&squares)[vector]
             slack = spread(6 * self.error) * square + spread(UNDERFLOW)
@@ -169,17 +173,19 @@ cdef class Clusters:
 
 cdef void update(Clusters clusters, const floating* points, size_t count, int32_t* labels,
                  float* margins) noexcept nogil:
-    cdef uint32_t[STRETCH + TILE] doubtful
+    cdef uint32_t[STRETCH + 2 * TILE] doubtful
     cdef Verdict verdict
+    cdef Upcoming upcoming
     cdef size_t found = clusters.find_doubtful(count, labels, margins, doubtful)
     cdef size_t lane, point, start = 0, width = clusters.width
     cdef bint is_first = clusters.wear is None
     cdef int32_t label
-    memset(&doubtful[found], 0, TILE * sizeof(uint32_t))  # any point will do to fill the last tile
+    memset(&doubtful[found], 0, 2 * TILE * sizeof(uint32_t))  # any point will do to pad the tiles
     while start < found:
         fill_tile(points, width, &doubtful[start], <double*>clusters.origin.data, clusters.scale,
                   <Row*>clusters.tile.data)
-        clusters.judge_tile(&verdict)
+        upcoming = Upcoming(<char*>points, width * sizeof(floating), &doubtful[start + TILE], 0)
+        clusters.judge_tile(&verdict, &upcoming)
         for lane in range(min(<size_t>TILE, found - start)):
             point, label = doubtful[start + lane], <int32_t>verdict.label[lane]
             margins[point] = verdict.margin[lane]

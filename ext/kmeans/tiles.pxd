@@ -4,12 +4,13 @@ from cython cimport floating
 from libc.stdint cimport uint32_t
 
 from fastmr._ext.kmeans.floatvec cimport (
-    LANES, REGISTERS, add_product, doubles, floats, greater, lesser, narrow, spread, where_less,
-    widen, zip_high, zip_low
+    LANES, REGISTERS, add_product, doubles, fetch_ahead, floats, greater, lesser, narrow, spread,
+    where_less, widen, zip_high, zip_low
 )
 
 
 cdef enum:
+    CACHE_LINE = 64
     VECTORS = 4
     TILE = VECTORS * LANES  # points
     GROUP = REGISTERS // 8  # centroids scored at once: their sums fill half of the registers
@@ -23,6 +24,24 @@ cdef struct Row:
 # For each lane, the two least scores so far, and the centroid that has the least.
 cdef struct Ranking:
     floats best, second, label
+
+
+# The points of the next tile, which are fetched from memory while this one is scored.
+cdef struct Upcoming:
+    const char* points
+    size_t point_bytes
+    const uint32_t* chosen
+    size_t fetched
+
+
+cdef inline void fetch_until(Upcoming* upcoming, size_t count) noexcept nogil:
+    cdef const char* point
+    cdef size_t line
+    while upcoming.fetched < count:
+        point = upcoming.points + upcoming.chosen[upcoming.fetched] * upcoming.point_bytes
+        for line in range(upcoming.point_bytes // CACHE_LINE + 1):
+            fetch_ahead(point + line * CACHE_LINE)
+        upcoming.fetched += 1
 
 
 cdef inline void transpose(floats* square, floats* spare) noexcept nogil:

@@ -19,6 +19,7 @@ T = TypeVar("T")
 _Call = tuple[Callable[..., Any], tuple[Any, ...]]
 _MIN_BLOCK_NUMBERS, _MAX_BLOCK_NUMBERS = 1 << 13, 1 << 17
 _WANTED_BLOCKS = 128
+_ROUND_ROWS = 64  # a multiple of these leaves vector kernels no remainder
 
 
 class ShareTask(Task[Any]):
@@ -45,7 +46,8 @@ class BlockSet:
     def __init__(self, run: Run, table: Table) -> None:
         self.shape = count, width = table.shape
         numbers = min(max(count * width // _WANTED_BLOCKS, _MIN_BLOCK_NUMBERS), _MAX_BLOCK_NUMBERS)
-        self._size = max(numbers // max(width, 1), 1)
+        rows = max(numbers // max(width, 1), 1)
+        self._size = rows - rows % _ROUND_ROWS or rows
         self._run, self._starts = run, range(0, count, self._size)
         seats, name = min(run.options.workers, len(self._starts)), os.urandom(16)
         self._shares = [

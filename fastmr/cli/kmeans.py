@@ -3,13 +3,15 @@
 import argparse
 import os
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fastmr.cli.common import add_inputs, given, job_parser, parse, run_job
 from fastmr.cli.tables import TABLE_OPTIONS, add_table_options
 from fastmr.errors import UsageError
-from fastmr.jobs.kmeans import SEEDINGS, kmeans
-from fastmr.jobs.kmeans.result import KMeansResult
+from fastmr.result import Result
+
+if TYPE_CHECKING:
+    from fastmr.jobs.kmeans.result import KMeansResult
 
 _OPTIONS = ("k", "init", "max_iter", "threshold", "seed", "restarts", "labels", "result_name")
 # The keys of the classic Hadoop command line, and what each stands for here.
@@ -37,7 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     add_inputs(parser)
     add = parser.add_argument
     add("-k", "--clusters", type=int, dest="k", metavar="K", help="the number of clusters")
-    add("--init", default=SEEDINGS[0], help="k-means++ (default), random, or a file of centroids")
+    add("--init", help="k-means++ (default), random, or a file of centroids")
     add("--max-iter", type=int, metavar="N", help="run up to N rounds (default: 300)")
     add("--threshold", type=float, metavar="T", help="stop once no centroid moves more than T")
     add("--seed", type=int, metavar="N", help="for the first centroids (default: 0)")
@@ -83,7 +85,7 @@ def _check_plot(path: str, output: str | None) -> None:
         raise UsageError(f"there is no folder for the plot {path}")
 
 
-def _summary(result: KMeansResult) -> str:
+def _summary(result: "KMeansResult") -> str:
     sizes = [f"{size:,}" for size in result.sizes[:_SIZES_SHOWN]]
     if len(result.sizes) > _SIZES_SHOWN:
         sizes.append(f"... (from {result.sizes.min():,} to {result.sizes.max():,})")
@@ -98,7 +100,11 @@ def _summary(result: KMeansResult) -> str:
 def main(arguments: list[str]) -> None:
     classic, others = _take_classic(arguments)
     options = parse(_parser(), [*_CLASSIC_DEFAULTS, *classic, *others] if classic else others)
-    if classic and options.k is None and options.init in SEEDINGS:
+    # NumPy's import starts BLAS threads, which would spin on the cores that the workers need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from fastmr.jobs.kmeans import SEEDINGS, KMeansResult, kmeans
+
+    if classic and options.k is None and options.init in (None, *SEEDINGS):
         options.k = _CLASSIC_K
     keywords = given(options, *_OPTIONS, "columns", *TABLE_OPTIONS)
     if options.labels and options.output in (None, "-"):
@@ -106,7 +112,7 @@ def main(arguments: list[str]) -> None:
     if options.plot:
         _check_plot(options.plot, options.output)
 
-    def start(output: Any, **run_options: Any) -> KMeansResult:
+    def start(output: Any, **run_options: Any) -> Result:
         return kmeans(options.inputs, output=output, **keywords, **run_options)
 
     result = run_job(options, start)

@@ -20,6 +20,8 @@ from fastmr.jobs.kmeans.lloyd import lloyd
 from fastmr.jobs.kmeans.passes import aim_at, survey
 from fastmr.jobs.kmeans.result import KMeansResult, sample_for_plot
 
+__all__ = ["SEEDINGS", "KMeansResult", "kmeans"]
+
 SEEDINGS = ("k-means++", "random")
 _LABELS_NAME = "labels.txt"
 
