@@ -268,7 +268,7 @@ def test_a_session_keeps_its_workers_and_a_plain_run_does_not():
 
 def test_what_cannot_be_sent_to_workers_is_explained():
     lock = threading.Lock()
-    with pytest.raises(fastmr.UsageError, match="cannot be sent to its workers.*setup"):
+    with pytest.raises(fastmr.UsageError, match=r"cannot be sent to its workers.*setup"):
         fastmr.Job(lambda key, value: (key, lock.locked())).run(WORDS)
 
 

@@ -8,7 +8,7 @@ from libc.math cimport isnan
 from libc.stdint cimport int64_t, uint8_t
 
 from fastmr._ext.aggregate.aggregator cimport Aggregator
-from fastmr._ext.aggregate.sums cimport Word
+from fastmr._ext.aggregate.sums cimport Word, fits_double
 from fastmr._ext.base.memory cimport Buffer
 from fastmr._ext.serial.values cimport (
     FLOAT, append_float, append_int, decode_value, encode_value, is_int, take_float, take_int
@@ -60,6 +60,7 @@ cdef class Extreme(Aggregator):
 
     cdef const uint8_t* add(self, uint8_t* state, const uint8_t* value) except NULL:
         cdef Best* best = <Best*>state
+        cdef const uint8_t* end = value
         cdef int64_t whole
         cdef double real
         if is_int(value) and best.kind in (EMPTY, WHOLE):
@@ -69,6 +70,14 @@ cdef class Extreme(Aggregator):
         elif value[0] == FLOAT and best.kind in (EMPTY, REAL):
             real = take_float(&value)
             if not best.kind or compare_floats(real, best.word.real) == self.better:
+                best.word.real, best.kind = real, REAL
+        elif is_int(value) and best.kind == REAL and fits_double(whole := take_int(&end)):
+            if compare_floats(whole, best.word.real) == self.better:
+                best.word.whole, best.kind = whole, WHOLE
+            return end
+        elif value[0] == FLOAT and best.kind == WHOLE and fits_double(best.word.whole):
+            real = take_float(&value)
+            if compare_floats(real, best.word.whole) == self.better:
                 best.word.real, best.kind = real, REAL
         else:
             return self.add_object(best, value)

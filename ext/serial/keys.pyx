@@ -18,6 +18,7 @@ cdef enum:  # the size classes beyond 64 bits
     PLUS_INFINITY = 0xF1
     NOT_A_NUMBER = 0xF2
 
+cdef uint64_t EACH_BYTE = 0x0101010101010101
 cdef Buffer transcoded = Buffer()
 
 
@@ -108,15 +109,24 @@ cdef int encode_nested_str(Buffer out, object text) except -1:
     return append_escaped(out, raw, len(raw))
 
 
+cdef inline bint has_low_byte(uint64_t word) noexcept nogil:
+    """Whether any of 8 bytes is END or ESCAPE: only those borrow when 2 is taken from them."""
+    return (word - 2 * EACH_BYTE) & ~word & 0x80 * EACH_BYTE != 0
+
+
 cdef inline bint needs_escape(const uint8_t* data, size_t size) noexcept nogil:
-    cdef size_t index
-    for index in range(size):
-        if data[index] <= ESCAPE:
-            return True
-    return False
+    cdef size_t index = 0
+    while index + 8 <= size and not has_low_byte(load64(data + index)):
+        index += 8
+    while index < size and data[index] > ESCAPE:
+        index += 1
+    return index < size
 
 
 cdef int append_escaped(Buffer out, const uint8_t* data, size_t size) except -1:
+    if not needs_escape(data, size):
+        out.append(data, size)
+        return out.append_byte(END)
     cdef uint8_t* target = out.reserve(2 * size + 1)
     cdef size_t index
     for index in range(size):
@@ -133,6 +143,10 @@ cdef int append_escaped(Buffer out, const uint8_t* data, size_t size) except -1:
 
 cdef int append_unescaped(Buffer out, const uint8_t** cursor, uint8_t flip) except -1:
     cdef const uint8_t* source = cursor[0]
+    cdef uint64_t word
+    while not has_low_byte(word := load64(source) ^ flip * EACH_BYTE):
+        out.append(&word, 8)
+        source += 8
     while source[0] ^ flip != END:
         if source[0] ^ flip == ESCAPE:
             source += 1

@@ -5,13 +5,15 @@ from libc.stdint cimport uint8_t
 
 from fastmr._ext.base.bits cimport copy_padded, load32, prefetch, store32, unlikely
 from fastmr._ext.base.memory cimport Arena
-from fastmr._ext.shuffle.records cimport BATCH_RECORDS, Record, Sink, key_prefix, record_bytes
+from fastmr._ext.shuffle.records cimport Record, Sink, key_prefix, record_bytes
 from fastmr._ext.shuffle.sorter cimport Entry, sort_entries
 
 
 cdef enum:
     HEADER_BYTES = 8  # hint size and value size, just before the key
     GAP = 64  # between the records and the entries, for copies that overrun
+    GATHER_RECORDS = 16  # handed on at a time, while those AHEAD are fetched
+    AHEAD = 32
 
 
 @cython.final
@@ -77,12 +79,13 @@ cdef class SortBuffer(Sink):
         return 0
 
     cdef int drain(self, const Entry* entries, Sink sink) except -1:
-        cdef Record[BATCH_RECORDS] records
-        cdef size_t index, count, done = 0, reach = min(self.used // self.count, <size_t>256)
+        cdef Record[GATHER_RECORDS] records
+        cdef size_t index, count, done = 0
+        cdef size_t reach = min(self.used // self.count + 32, <size_t>256)  # copies overrun
         cdef const uint8_t* key
         while done < self.count:
-            count = min(self.count - done, <size_t>64)
-            for index in range(done + count, min(done + 2 * count, self.count)):
+            count = min(self.count - done, <size_t>GATHER_RECORDS)
+            for index in range(done + AHEAD, min(done + AHEAD + count, self.count)):
                 prefetch_record(self.arena.data + entries[index].offset - HEADER_BYTES, reach)
             for index in range(count):
                 key = self.arena.data + entries[done + index].offset

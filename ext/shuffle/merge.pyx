@@ -1,18 +1,26 @@
-"""The k-way merge of sorted runs."""
+# distutils: extra_compile_args = -fno-tree-slp-vectorize
+"""The k-way merge of sorted runs.
+
+The option above keeps GCC from holding a Player in a vector register, which is twice as slow.
+"""
 
 import os
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.stdint cimport UINT64_MAX, uint8_t, uint64_t
+from libc.stdint cimport UINT64_MAX, uint64_t
 
-from fastmr._ext.base.bits cimport likely, prefetch, unlikely
+from fastmr._ext.base.bits cimport likely
 from fastmr._ext.base.memory cimport Buffer
 from fastmr._ext.shuffle.records cimport (
     BATCH_BYTES, BATCH_RECORDS, PREFIX_BYTES, Record, Sink, compare_keys, is_whole_key, key_prefix,
-    record_bytes, unpack_record
+    record_bytes
 )
 from fastmr._ext.shuffle.runs cimport RunReader
+
+
+cdef enum:
+    HEAD_RECORDS = 32
 
 cdef uint64_t EXHAUSTED = UINT64_MAX  # above any key_prefix, whose last byte is at most 8
 
@@ -22,23 +30,34 @@ cdef struct Player:
     uint64_t run
 
 
+# A run's next records. They are unpacked in bulk, which keeps that work out of the chain of
+# dependent steps from one winner to the next.
 cdef struct Head:
-    Record record
-    void* reader  # a RunReader, which the tree's list keeps alive
+    size_t position, count
+    uint64_t[HEAD_RECORDS] prefixes
+    Record[HEAD_RECORDS] records
 
 
-def merge_runs(paths, Sink sink not None, bytes lower not None=b"", bytes upper=None):
+def merge_runs(paths, Sink sink not None, bytes lower not None=b"", bytes upper=None,
+               tuple lower_within=(), tuple upper_within=()):
     """Put the records with `lower <= key < upper` into a sink, in order; count them.
 
-    Of equal keys, those of an earlier run come first.
+    Of equal keys, those of an earlier run come first. A bound may lie among the records of its
+    key, at (number of a run, offset of a block in it).
     """
     readers = [RunReader(path) for path in paths]
-    for reader in readers:
-        reader.select_keys(lower, upper)
+    for run, reader in enumerate(readers):
+        reader.select(bound(run, lower, lower_within), bound(run, upper, upper_within))
     if len(readers) <= 1:
         return sum([reader.pump(sink) for reader in readers])
     # Keys between two bounds start as both do, so those bytes need no comparing.
     return LoserTree(readers, len(os.path.commonprefix([lower, upper or b""]))).pump(sink)
+
+
+cdef object bound(size_t run, bytes key, tuple within):
+    if not within or run > within[0]:
+        return key
+    return within[1] if run == within[0] else key + b"\0"
 
 
 @cython.final
@@ -64,26 +83,27 @@ cdef class LoserTree:
         self.storage = Buffer(self.size * (sizeof(Player) + sizeof(Head)))
         self.losers = <Player*>self.storage.data
         self.heads = <Head*>(self.losers + self.size)
-        for run, reader in enumerate(readers):
-            self.heads[run].reader = <void*>reader
 
-    cdef inline uint64_t read_head(self, size_t run) except? 1:
+    cdef uint64_t refill(self, size_t run) except? 1:
         cdef Head* head = &self.heads[run]
-        if unlikely((<RunReader>head.reader).cursor >= (<RunReader>head.reader).checked):
-            if not (<RunReader>head.reader).advance():
-                return EXHAUSTED
-        cdef const uint8_t* following = unpack_record((<RunReader>head.reader).cursor, &head.record)
-        (<RunReader>head.reader).cursor = following
-        prefetch(following)
-        return key_prefix(head.record.key + self.depth, head.record.key_size - self.depth)
+        cdef size_t index
+        head.position = 0
+        head.count = (<RunReader>self.readers[run]).read_batch(head.records, HEAD_RECORDS)
+        for index in range(head.count):
+            head.prefixes[index] = key_prefix(head.records[index].key + self.depth,
+                                              head.records[index].key_size - self.depth)
+        return head.prefixes[0] if head.count else EXHAUSTED
+
+    cdef inline const Record* first_of(self, size_t run) noexcept:
+        return &self.heads[run].records[self.heads[run].position]
 
     cdef inline bint beats(self, Player left, Player right) noexcept:
         if likely(left.prefix != right.prefix):
             return left.prefix < right.prefix
         if is_whole_key(left.prefix) or left.prefix == EXHAUSTED:
             return left.run < right.run
-        cdef const Record* first = &self.heads[left.run].record
-        cdef const Record* second = &self.heads[right.run].record
+        cdef const Record* first = self.first_of(left.run)
+        cdef const Record* second = self.first_of(right.run)
         cdef size_t known = self.depth + PREFIX_BYTES
         cdef int order = compare_keys(first.key + known, first.key_size - known,
                                       second.key + known, second.key_size - known)
@@ -92,7 +112,7 @@ cdef class LoserTree:
     cdef Player play(self, size_t node) except *:
         """Fill the tree below a node, and return its winner."""
         if node >= self.size:
-            return Player(self.read_head(node - self.size), node - self.size)
+            return Player(self.refill(node - self.size), node - self.size)
         cdef Player left = self.play(2 * node), right = self.play(2 * node + 1)
         if self.beats(right, left):
             left, right = right, left
@@ -108,22 +128,29 @@ cdef class LoserTree:
             swap = -<uint64_t>self.beats(loser[0], player)  # a mask: a branch would be a coin toss
             prefixes = (loser.prefix ^ player.prefix) & swap
             runs = (loser.run ^ player.run) & swap
+            player = Player(min(player.prefix, loser.prefix), player.run ^ runs)
             loser[0] = Player(loser.prefix ^ prefixes, loser.run ^ runs)
-            player = Player(player.prefix ^ prefixes, player.run ^ runs)
             node //= 2
         return player
 
     cdef object pump(self, Sink sink):
         cdef Record[BATCH_RECORDS] records
         cdef Player winner = self.play(1)
+        cdef Head* head
         cdef size_t count, size, total = 0
         while winner.prefix != EXHAUSTED:
             count = size = 0
             while count < BATCH_RECORDS and size < BATCH_BYTES and winner.prefix != EXHAUSTED:
-                records[count] = self.heads[winner.run].record
+                head = &self.heads[winner.run]
+                records[count] = head.records[head.position]
                 size += record_bytes(&records[count])
                 count += 1
-                winner = self.replay(Player(self.read_head(winner.run), winner.run))
+                head.position += 1
+                if likely(head.position < head.count):
+                    winner.prefix = head.prefixes[head.position]
+                else:
+                    winner.prefix = self.refill(winner.run)
+                winner = self.replay(winner)
             sink.put(records, count)
             total += count
             PyErr_CheckSignals()

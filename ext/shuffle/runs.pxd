@@ -37,11 +37,12 @@ cdef class RunReader:
 
     # Check the block at the cursor. False at the end.
     cdef bint advance(self) except -1
-    # Read up to BATCH_RECORDS records, which stay valid as long as the reader does.
-    cdef Py_ssize_t read_batch(self, Record* records) except -1
+    # Read up to `limit` records, which stay valid as long as the reader does.
+    cdef Py_ssize_t read_batch(self, Record* records, Py_ssize_t limit=*) except -1
 
     cdef int _read_index(self) except -1
     cdef int _check(self, const uint8_t* start, const uint8_t* end, uint64_t expected) except -1
     cdef size_t _block_before(self, const uint8_t* key, size_t size) noexcept
-    cdef const uint8_t* _find(self, bytes key, size_t* block) except NULL
+    cdef const uint8_t* _find(self, place, size_t* block) except NULL
+    cdef const uint8_t* _find_key(self, bytes key, size_t* block) except NULL
     cdef void _release(self, size_t start, size_t end) noexcept

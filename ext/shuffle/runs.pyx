@@ -12,6 +12,7 @@ from libc.errno cimport errno
 from libc.string cimport memset
 from posix.mman cimport MADV_DONTNEED, MAP_FAILED, MAP_SHARED, PROT_READ, madvise, mmap, munmap
 
+from fastmr._ext.base.bits cimport prefetch
 from fastmr._ext.base.memory cimport Buffer
 from fastmr._ext.serial.keys cimport decode_key
 from fastmr._ext.serial.values cimport decode_value
@@ -166,23 +167,26 @@ cdef class RunReader:
             samples.append((self.keys[block.key_offset:block.key_offset + block.key_size], size))
         return samples
 
-    def select_keys(self, bytes lower not None, bytes upper):
-        """Read only the keys from `lower` up to, but without, `upper` (None: to the end)."""
+    def select(self, start not None, end):
+        """Read only from `start` up to, but without, `end` (None: the run's end).
+
+        Each is a key, or an offset in the file, which stands for the first block from there on.
+        """
         cdef size_t last_block
-        if upper is not None:
-            self.end = self._find(upper, &last_block)
-        self.cursor = self.checked = self._find(lower, &self.block)
+        if end is not None:
+            self.end = self._find(end, &last_block)
+        self.cursor = self.checked = self._find(start, &self.block)
         self._release(0, self.mapping_size)
         self.released = (self.cursor - self.mapping) // RELEASE_BYTES * RELEASE_BYTES
 
-    def select_bytes(self, size_t start, size_t end):
-        """Read only the blocks that start in this range of the file."""
-        cdef size_t last = 0
-        while last < self.block_count and self.blocks[last].offset < end:
-            self.block += self.blocks[last].offset < start
-            last += 1
-        self.cursor = self.checked = self.mapping + self.blocks[self.block].offset
-        self.end = self.mapping + self.blocks[last].offset
+    cdef const uint8_t* _find(self, place, size_t* block) except NULL:
+        if isinstance(place, bytes):
+            return self._find_key(place, block)
+        cdef size_t offset = place
+        block[0] = 0
+        while block[0] < self.block_count and self.blocks[block[0]].offset < offset:
+            block[0] += 1
+        return self.mapping + self.blocks[block[0]].offset
 
     cdef size_t _block_before(self, const uint8_t* key, size_t size) noexcept:
         """The last block whose own key is below this one; every record before it is too."""
@@ -197,7 +201,7 @@ cdef class RunReader:
                 high = middle
         return low
 
-    cdef const uint8_t* _find(self, bytes key, size_t* block) except NULL:
+    cdef const uint8_t* _find_key(self, bytes key, size_t* block) except NULL:
         """Where the first record at or above `key` starts, and in which block."""
         cdef Buffer padded = Buffer(len(key))
         padded.append(<const char*>key, len(key))
@@ -235,12 +239,16 @@ cdef class RunReader:
         """The pages stay readable, but no longer count as resident."""
         madvise(<void*>(self.mapping + start), end - start, MADV_DONTNEED)
 
-    cdef Py_ssize_t read_batch(self, Record* records) except -1:
+    cdef Py_ssize_t read_batch(self, Record* records, Py_ssize_t limit=BATCH_RECORDS) except -1:
+        if self.cursor >= self.checked and not self.advance():
+            return 0
+        cdef const uint8_t* cursor = self.cursor
         cdef Py_ssize_t count = 0
-        if self.cursor < self.checked or self.advance():
-            while self.cursor < self.checked and count < BATCH_RECORDS:
-                self.cursor = unpack_record(self.cursor, &records[count])
-                count += 1
+        while cursor < self.checked and count < limit:
+            prefetch(cursor + 512)
+            cursor = unpack_record(cursor, &records[count])
+            count += 1
+        self.cursor = cursor
         return count
 
     def pump(self, Sink sink not None):

@@ -36,6 +36,8 @@ cdef void sort_span(Span span, Entry* scratch, const uint8_t* base) noexcept nog
             return
         else:
             span.depth = load_deeper_prefixes(span, base)
+    if span.count > 2:
+        sort_by_rank(span, scratch)
     insertion_sort(span, base)
 
 
@@ -106,6 +108,25 @@ cdef size_t load_deeper_prefixes(Span span, const uint8_t* base) noexcept nogil:
         prefetch(base + span.entries[min(index + 16, span.count - 1)].offset + depth)
         entry.prefix = key_prefix(base + entry.offset + depth, entry.key_size - depth)
     return depth
+
+
+cdef inline void sort_by_rank(Span span, Entry* scratch) noexcept nogil:
+    """Order a few entries by prefix, with no branch to mispredict. Ties are left as they are."""
+    cdef size_t index, other, rank
+    cdef uint64_t prefix
+    cdef uint64_t[INSERTION_LIMIT + 3] prefixes
+    cdef uint8_t[INSERTION_LIMIT] ties
+    memset(ties, 0, sizeof(ties))
+    memset(&prefixes[span.count], 0xFF, 3 * sizeof(uint64_t))
+    for index in range(span.count):
+        scratch[index], prefixes[index] = span.entries[index], span.entries[index].prefix
+    for index in range(span.count):
+        prefix, rank = scratch[index].prefix, 0
+        for other in range(0, span.count, 4):
+            rank += ((prefixes[other] < prefix) + (prefixes[other + 1] < prefix)
+                     + (prefixes[other + 2] < prefix) + (prefixes[other + 3] < prefix))
+        span.entries[rank + ties[rank]] = scratch[index]
+        ties[rank] += 1
 
 
 cdef inline bint precedes(const Entry* left, const Entry* right, size_t depth,

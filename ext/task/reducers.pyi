@@ -7,6 +7,7 @@ from fastmr._ext.task.context import Context
 
 class CompiledReducer(Recipe):
     sees_whole_part: ClassVar[bool]
+    may_divide_keys: ClassVar[bool]
 
 @final
 class Grouper(Sink):

@@ -20,6 +20,8 @@ cdef class CompiledReducer(Recipe):
 
     # Whether a part must be reduced by one task, as some state is carried from key to key.
     sees_whole_part = False
+    # Whether one key's records may go to several tasks, and even to several parts.
+    may_divide_keys = False
 
     cdef int add(self, const Record* key, const Record* records, size_t count) except -1:
         cdef Batch batch = self.context.batch

@@ -2,6 +2,7 @@
 # one another, and can be reversed with `flip_from`.
 from libc.stdint cimport uint8_t
 
+from fastmr._ext.base.bits cimport load64, store64
 from fastmr._ext.base.memory cimport Buffer
 
 
@@ -14,7 +15,8 @@ cdef int append_bytes_key(Buffer out, const uint8_t* text, size_t size) except -
 
 cdef inline void flip_from(Buffer out, size_t start) noexcept:
     """Reverse the order of the piece that starts here."""
-    cdef uint8_t* data = out.data
-    cdef size_t index
-    for index in range(start, out.size):
-        data[index] ^= 0xFF
+    cdef uint8_t* cursor = out.data + start
+    cdef uint8_t* end = out.data + out.size
+    while cursor < end:  # the last word may reach into the padding
+        store64(cursor, ~load64(cursor))
+        cursor += 8

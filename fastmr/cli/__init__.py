@@ -1,5 +1,6 @@
 """The `fastmr` command. Each subcommand is a module with `main(arguments)`."""
 
+import gc
 import os
 import signal
 import sys
@@ -46,6 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         complaint = f"fastmr: unknown command {command!r}\n" if command else ""
         print(complaint + _usage(), file=sys.stderr)
         return 2
+    gc.freeze()  # spares the collector, now and at exit, all that was imported
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _unwind)

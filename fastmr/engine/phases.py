@@ -63,9 +63,10 @@ class StepRunner:
 
     def map(self, sources: Sequence[Source], limit: int | None = None) -> list[Mapped]:
         run, step, tolerated = self._run, self._step, self._run.options.max_bad_records
-        # A table combines best in one long task; otherwise more tasks even out the load.
+        # Long tasks combine best and reuse their memory; more of them even out slow user code.
         combines = step.combiner or isinstance(step.reducer, Aggregator)
-        shares = share_out(sources, step.input_format, run.planning, waves=1 if combines else 4)
+        waves = 4 if isinstance(step.mapper, UserCode) and not combines else 1
+        shares = share_out(sources, step.input_format, run.planning, waves)
         formats = [source.format or step.input_format for source in sources]
         if limit is not None:
             allowance = Allowance(limit)

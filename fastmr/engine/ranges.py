@@ -9,54 +9,68 @@ from typing import NamedTuple
 from fastmr.engine.plan import Step
 from fastmr.engine.spills import Spill
 
-Sample = tuple[bytes, int]
+# Among the records of one key: (number of a run, offset in it). () is before them all.
+Within = tuple[int, int] | tuple[()]
+Cut = tuple[bytes, Within]
+Sample = tuple[Cut, int]
 
 
 class KeyRange(NamedTuple):
     lower: bytes
     upper: bytes | None  # the first key beyond it; None for no end
     size: int  # an estimate, in bytes
+    lower_within: Within = ()
+    upper_within: Within = ()
 
 
 def cut_parts(step: Step, spills: Sequence[Spill], range_size: int | None) -> list[list[KeyRange]]:
     """For each part, its ranges of about `range_size` bytes; for None, one each."""
-    layout = step.layout
-    sizes = Counter[bytes]()
-    for spill in spills:
-        for key, size in spill.samples:
-            sizes[layout.between_keys(key)] += size
-    samples = sorted(sizes.items())
+    samples = _samples(step, spills)
+    starts: list[Cut] = [(b"", ())]
     if step.partitioner:
-        starts = [part.to_bytes(layout.width) for part in range(1, step.reducers)]
+        starts += [(part.to_bytes(step.layout.width), ()) for part in range(1, step.reducers)]
     else:
-        starts = _even_cuts(samples, step.reducers)
-    parts = _between([b"", *starts], None, samples)
-    parts += [(KeyRange(b"", b"", 0), [])] * (step.reducers - len(parts))  # too few keys
-    ranges = []
-    for part, inside in parts:
-        cuts = _even_cuts(inside, -(-part.size // range_size)) if range_size else []
-        ranges.append([piece for piece, _ in _between([part.lower, *cuts], part.upper, inside)])
-    return ranges
+        starts += _even_cuts(samples, step.reducers)
+    parts = []
+    for start, end, inside in _between(starts, None, samples):
+        size = sum(size for _, size in inside)
+        cuts = _even_cuts(inside, -(-size // range_size)) if range_size else []
+        parts.append([_as_range(*stretch) for stretch in _between([start, *cuts], end, inside)])
+    return parts + [[KeyRange(b"", b"", 0)]] * (step.reducers - len(parts))  # if keys are few
+
+
+def _samples(step: Step, spills: Sequence[Spill]) -> list[Sample]:
+    layout, divisible = step.layout, getattr(step.reducer, "may_divide_keys", False)
+    sizes = Counter[Cut]()
+    for number, spill in enumerate(spills):
+        offset, previous = 0, None
+        for key, size in spill.samples:
+            within: Within = (number, offset) if divisible and key == previous else ()
+            sizes[layout.between_keys(key), within] += size
+            offset, previous = offset + size, key
+    return sorted(sizes.items())
 
 
 def _between(
-    starts: list[bytes], end: bytes | None, samples: list[Sample]
-) -> list[tuple[KeyRange, list[Sample]]]:
+    starts: list[Cut], end: Cut | None, samples: list[Sample]
+) -> list[tuple[Cut, Cut | None, list[Sample]]]:
     edges = [bisect_left(samples, (start, 0)) for start in starts]
     groups = [samples[low:high] for low, high in pairwise([*edges, len(samples)])]
-    return [
-        (KeyRange(lower, upper, sum(size for _, size in group)), group)
-        for lower, upper, group in zip(starts, [*starts[1:], end], groups, strict=True)
-    ]
+    return list(zip(starts, [*starts[1:], end], groups, strict=True))
 
 
-def _even_cuts(samples: list[Sample], pieces: int) -> list[bytes]:
-    """Up to `pieces` - 1 keys. After a heavy key, the rest is shared out afresh."""
-    cuts: list[bytes] = []
+def _as_range(start: Cut, end: Cut | None, samples: list[Sample]) -> KeyRange:
+    upper, upper_within = end or (None, ())
+    return KeyRange(start[0], upper, sum(size for _, size in samples), start[1], upper_within)
+
+
+def _even_cuts(samples: list[Sample], pieces: int) -> list[Cut]:
+    """Up to `pieces` - 1 of them. After a heavy key, the rest is shared out afresh."""
+    cuts: list[Cut] = []
     left, filled = sum(size for _, size in samples), 0
-    for key, size in samples:
+    for cut, size in samples:
         if filled and len(cuts) < pieces - 1 and filled + size / 2 > left / (pieces - len(cuts)):
-            cuts.append(key)
+            cuts.append(cut)
             left, filled = left - filled, 0
         filled += size
     return cuts

@@ -86,7 +86,7 @@ class ReduceTask(Task[Reduced]):
             grouper = self._reduce(plan, context)
             context.close()
         report.counters.update(
-            REDUCE_INPUT_GROUPS=grouper.groups,
+            REDUCE_INPUT_GROUPS=grouper.groups - bool(self._keys.lower_within),
             REDUCE_INPUT_RECORDS=grouper.records,
             REDUCE_OUTPUT_RECORDS=context.records_written,
         )
@@ -100,6 +100,7 @@ class ReduceTask(Task[Reduced]):
             grouper = Grouper(reducer, context)
             width = plan.layout.width
             sink: Sink = UnpartitionStage(width, grouper) if width else grouper
-            merge_runs(self._runs, plan.layout.unordering(sink), *self._keys[:2])
+            lower, upper, _, *within = self._keys
+            merge_runs(self._runs, plan.layout.unordering(sink), lower, upper, within[0], within[1])
             grouper.close()
         return grouper

@@ -18,6 +18,7 @@ from fastmr.engine.workspace import make_workspace
 from fastmr.errors import FastmrError, RecordError, as_job_error
 
 T = TypeVar("T")
+_SLOW_REMOVAL_BYTES = 32 << 20
 
 
 class Run:
@@ -92,8 +93,17 @@ class Run:
 
     def discard(self, files: Iterable[str]) -> None:
         """These scratch files will not be needed again."""
-        for path in () if self._kept else files:
-            os.remove(path)
+        paths = [] if self._kept else list(files)
+        if sum(map(os.path.getsize, paths)) < _SLOW_REMOVAL_BYTES:
+            _remove(paths)
+            return
+        import threading
+
+        count = min(self.options.workers, len(paths))
+        for first in range(count):
+            remover = threading.Thread(target=_remove, args=[paths[first::count]])
+            remover.start()
+            self.cleanup.callback(remover.join)
 
     def fetch(self, files: dict[str, int]) -> None:
         """Bring scratch files, listed with their sizes, into the driver's own scratch folder."""
@@ -131,3 +141,8 @@ class Run:
                 options.progress.update(total)
         self.history.phases.append(Phase(Span(phase, start, time.time()), spans))
         return results
+
+
+def _remove(paths: list[str]) -> None:
+    for path in paths:
+        os.remove(path)

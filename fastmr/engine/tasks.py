@@ -65,6 +65,9 @@ class Attempt(NamedTuple):
     scratch: str
     memory: int
     advance: Callable[[int], None]  # reports more of the task's weight as done
+    # Left by this worker's previous task, if that was of the same class. For buffers, since
+    # fresh memory is slow to touch.
+    leftovers: dict[object, Any]
 
     def new_path(self, kind: str) -> str:
         """A scratch path that no other attempt has."""

@@ -17,7 +17,7 @@ class TypedInputFormat(InputFormat):
 
     def read(self, split: Split) -> Iterable[tuple[Any, Any]]:
         reader = RunReader(split.path)
-        reader.select_bytes(split.start, split.end)
+        reader.select(split.start, split.end)
         return reader
 
 

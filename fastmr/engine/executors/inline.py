@@ -6,8 +6,8 @@ from typing import Any
 from fastmr.engine.tasks import Attempt, Done, Task, attempt_task
 
 
-def _ignore(weight: int) -> None:
-    pass
+def _run(task: Task[Any], scratch: str, memory: int) -> Done:
+    return attempt_task(task, Attempt(scratch, memory, lambda weight: None, {}))
 
 
 class InlineExecutor:
@@ -15,7 +15,7 @@ class InlineExecutor:
         self, tasks: Sequence[Task[Any]], workers: int, scratch: str, memory: int
     ) -> Generator[tuple[int, int | Done], None, None]:
         for position, task in enumerate(tasks):
-            yield position, attempt_task(task, Attempt(scratch, memory, _ignore))
+            yield position, _run(task, scratch, memory)
 
 
 class ThreadExecutor:
@@ -29,8 +29,7 @@ class ThreadExecutor:
     def run(
         self, tasks: Sequence[Task[Any]], workers: int, scratch: str, memory: int
     ) -> Generator[tuple[int, int | Done], None, None]:
-        attempt = Attempt(scratch, memory, _ignore)
-        yield from enumerate(self._pool.map(lambda task: attempt_task(task, attempt), tasks))
+        yield from enumerate(self._pool.map(lambda task: _run(task, scratch, memory), tasks))
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)

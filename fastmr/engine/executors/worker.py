@@ -2,6 +2,7 @@
 
 import _thread
 import faulthandler
+import functools
 import gc
 import os
 import sys
@@ -58,6 +59,11 @@ def main() -> None:
             return
 
 
+@functools.lru_cache(maxsize=1)
+def _leftovers(kind: type) -> dict[object, Any]:
+    return {}
+
+
 def _run(channel: Channel, task: Task[Any], scratch: str, memory: int) -> Done:
     done, due = 0, time.monotonic() + REPORT_SECONDS
 
@@ -68,4 +74,4 @@ def _run(channel: Channel, task: Task[Any], scratch: str, memory: int) -> Done:
             due = time.monotonic() + REPORT_SECONDS
             channel.send(done)
 
-    return attempt_task(task, Attempt(scratch, memory, advance))
+    return attempt_task(task, Attempt(scratch, memory, advance, _leftovers(type(task))))
