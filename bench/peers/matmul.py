@@ -1,0 +1,100 @@
+"""Polars reads and writes the text, which it does fastest; the peer multiplies."""
+
+import time
+
+
+def read(path):
+    import polars as pl
+
+    with open(path, "rb") as file:
+        text = file.read().replace(b"\t", b",")
+    schema = {"i": pl.Int32, "j": pl.Int32, "v": pl.Float64}
+    return [column.to_numpy() for column in pl.read_csv(text, has_header=False, schema=schema)]
+
+
+def load(inputs, build):
+    a, b = map(read, inputs)
+    side = 1 + int(max(index.max() for index in (*a[:2], *b[:2])))
+    return build(*a, side), build(*b, side)
+
+
+def write(cells, output):
+    import polars as pl
+
+    rows = pl.LazyFrame(dict(zip("ijv", cells, strict=True)))
+    lines = rows.select(pl.concat_str("i", "j", separator=","), "v")
+    lines.sink_csv(output, separator="\t", include_header=False, quote_style="never")
+
+
+def as_scipy(i, j, v, side):
+    from scipy import sparse
+
+    return sparse.csr_array((v, (i, j)), (side, side))
+
+
+def as_graphblas(i, j, v, side):
+    from graphblas import Matrix
+
+    return Matrix.from_coo(i, j, v, nrows=side, ncols=side).wait()
+
+
+def as_numpy(i, j, v, side):
+    import numpy as np
+
+    matrix = np.zeros((side, side))
+    matrix[i, j] = v
+    return matrix
+
+
+def scipy(inputs, output):
+    a, b = load(inputs, as_scipy)
+    product = a @ b
+    product.sort_indices()
+    product = product.tocoo(copy=False)
+    write((product.row, product.col, product.data), output)
+
+
+def graphblas(inputs, output):
+    a, b = load(inputs, as_graphblas)
+    write(a.mxm(b).new().wait().to_coo(), output)  # wait() sorts each row
+
+
+def numpy(inputs, output):
+    a, b = load(inputs, as_numpy)
+    product = a @ b
+    write((*(places := product.nonzero()), product[places]), output)
+
+
+def fastmr_product(a, b):
+    import fastmr
+
+    return fastmr.matmul(a, b).to_scipy()
+
+
+# How each builds its operands, multiplies them, and (untimed) gives its product to scipy.
+IN_MEMORY = {
+    "fastmr": (as_scipy, fastmr_product, lambda product: product),
+    "scipy": (as_scipy, lambda a, b: a @ b, lambda product: product),
+    "GraphBLAS": (as_graphblas, lambda a, b: a.mxm(b).new().wait(), lambda c: to_scipy(c)),
+}
+
+
+def to_scipy(product):
+    from graphblas.io import to_scipy_sparse
+
+    return to_scipy_sparse(product)
+
+
+def in_memory(inputs, output, name):
+    """Writes the seconds of the product alone, its cells, and its image of a vector."""
+    import numpy as np
+
+    build, multiply, export = IN_MEMORY[name]
+    a, b = load(inputs, build)
+    multiply(a[:9, :] if name != "GraphBLAS" else a[:9, :].new(), b)  # imports and thread pools
+    started = time.perf_counter()
+    product = multiply(a, b)
+    seconds = time.perf_counter() - started
+    product = export(product)
+    image = product @ np.arange(product.shape[1])
+    np.savetxt(output, [seconds, product.nnz, *image])

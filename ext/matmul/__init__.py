@@ -1,0 +1,1 @@
+"""Matrix multiply: cells, their blocks, and the join of two matrices."""

@@ -1,0 +1,88 @@
+"""The matmul function: from the user's operands to the user's output."""
+
+from typing import Any, Literal, NamedTuple, Unpack
+
+from fastmr.driver import INLINE_BYTES, AnyOutput, Output
+from fastmr.engine.options import RunOptions, settle_options, whole_number
+from fastmr.engine.run import Run
+from fastmr.engine.splitting import total_work
+from fastmr.errors import UsageError, brief
+from fastmr.inputs import find_sources
+from fastmr.job import MAX_REDUCERS
+from fastmr.jobs.matmul.files import FileOperand
+from fastmr.jobs.matmul.formats import CellOutputFormat, MatrixInputFormat
+from fastmr.jobs.matmul.frame import Frame
+from fastmr.jobs.matmul.multiplication import Multiplication
+from fastmr.jobs.matmul.operands import Operand
+from fastmr.jobs.matmul.product import Product
+
+FORMATS = ("text", "mtx")
+_ONE_THREAD_BYTES = 64 << 10
+
+
+class Declared(NamedTuple):
+    """An operand in files whose frame is known from elsewhere."""
+
+    input: str
+    frame: Frame
+
+
+def matmul(
+    a: Any,
+    b: Any,
+    output: AnyOutput = None,
+    *,
+    format: Literal["text", "mtx"] = "text",
+    reducers: int = 1,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+    errors: str = "strict",
+    **options: Unpack[RunOptions],
+) -> Product:
+    """The product of two matrices, with a cell wherever at least one pair of entries meets.
+
+    An operand is text files (`row,col<TAB>value` lines or Matrix Market), a NumPy array, a scipy
+    sparse matrix or an earlier product. Integers give exact integers; any float makes it float64.
+    """
+    settled = settle_options(options)
+    if format not in FORMATS:
+        raise UsageError(f"the format should be {' or '.join(FORMATS)}, not {brief(format)}")
+    if whole_number(reducers, "reducers", 1) > MAX_REDUCERS:
+        raise UsageError(f"a job may have at most {MAX_REDUCERS:,} reducers")
+    if settled.limit is not None:
+        raise UsageError("matmul takes no limit, since it would give wrong sums")
+    reader = MatrixInputFormat(separator, decimal, encoding, errors)
+    with Run(settled, output) as run:
+        operands = [_as_operand(a, "a", reader, run)]
+        if not (a is b or (isinstance(a, str) and isinstance(b, str) and a == b)):
+            operands.append(_as_operand(b, "b", reader, run))
+        sources = [source for operand in operands for source in operand.sources]
+        size = total_work(sources)
+        is_tiny = size <= _ONE_THREAD_BYTES and all(operand.sources for operand in operands)
+        run.start(inline=size <= INLINE_BYTES, threads=not is_tiny)
+        target = Output(run, output, CellOutputFormat(format == "mtx"), sources)
+        multiplication = Multiplication(run, operands, int(reducers))
+        kept = None
+        if output is None:
+            kept = multiplication.keep()
+        elif format == "mtx":
+            multiplication.write_market(target)
+        else:
+            multiplication.write_lines(target)
+        multiplication.release()
+        target.finish()
+        counters, frame = multiplication.counters, multiplication.frame
+        return Product(run, target, counters, frame, multiplication.is_float, kept)
+
+
+def _as_operand(value: Any, name: str, reader: MatrixInputFormat, run: Run) -> Operand:
+    if isinstance(value, Product):
+        return value.operand()
+    if isinstance(value, Declared):
+        return FileOperand(find_sources(value.input, run), reader, value.frame)
+    if hasattr(value, "tocoo") or hasattr(value, "__array__"):
+        from fastmr.jobs.matmul.arrays import ArrayOperand
+
+        return ArrayOperand(value, f"the array {name}")
+    return FileOperand(find_sources(value, run), reader)

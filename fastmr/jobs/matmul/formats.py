@@ -1,0 +1,71 @@
+"""The forms that cells take in files."""
+
+from collections.abc import Iterable
+from typing import IO, Any
+
+from fastmr._ext.matmul.blocks import Block
+from fastmr._ext.matmul.lines import LineWriter
+from fastmr.formats.base import InputFormat, OutputFormat, Split
+from fastmr.formats.table import Layout, TableInputFormat
+from fastmr.jobs.matmul.market import read_header
+from fastmr.jobs.matmul.matrix import LAST_INDEX
+
+
+class MatrixInputFormat(TableInputFormat):
+    """Lines of row, column and value, or Matrix Market. `layout.extra` is the latter's header."""
+
+    def __init__(
+        self,
+        separator: str | None = None,
+        decimal: str | None = None,
+        encoding: str = "utf-8",
+        errors: str = "strict",
+    ) -> None:
+        super().__init__(None, separator, decimal, encoding, errors, width=3)
+
+    def settle(self, file: Split) -> Layout:
+        header = read_header(file.name, self.with_decoding(None, "replace").lines(file))
+        if header is None:
+            return super().settle(file)
+        start = LAST_INDEX if header.end is None else header.end
+        columns = tuple(range(header.fields))
+        return Layout(" ", header.fields, columns, start, ".", True, comment="%", extra=header)
+
+    def splits(self, file: Split, size: int) -> Iterable[Split]:
+        splits = super().splits(file, size)
+        # In an array, a value's place follows from how many came before it.
+        return [file] if file.layout.extra and file.layout.extra.is_array else splits
+
+
+class ProductInputFormat(MatrixInputFormat):
+    """Reads back what CellOutputFormat wrote, as ((row, column), value)."""
+
+    def read(self, split: Split) -> Iterable[tuple[Any, Any]]:
+        return (((row, column), value) for _, (row, column, value) in self.rows(split))
+
+
+class BlockInputFormat(InputFormat):
+    """Reads a product that stayed in the scratch folder, as ((row, column), value)."""
+
+    def __init__(self, is_float: bool) -> None:
+        self._is_float = is_float
+
+    def read(self, split: Split) -> Iterable[tuple[Any, Any]]:
+        return Block(split.path, self._is_float).pairs()
+
+
+class CellOutputFormat(OutputFormat):
+    """Lines of cells, with a `header` before them. Its writer takes cells, not records."""
+
+    concatenates = True
+
+    def __init__(self, is_market: bool, is_float: bool = False, header: bytes = b"") -> None:
+        self.is_market, self._is_float, self._header = is_market, is_float, header
+        self.extension = ".mtx" if is_market else ""
+
+    def writer(self, stream: IO[bytes]) -> LineWriter:
+        stream.write(self._header)
+        return LineWriter(stream, self._is_float, b"  " if self.is_market else b",\t")
+
+    def input_format(self) -> InputFormat:
+        return ProductInputFormat()

@@ -1,0 +1,86 @@
+"""Multiplies a band of rows by the right operand, in the way that suits them."""
+
+from functools import cached_property
+from itertools import pairwise
+
+from fastmr._ext.matmul.accumulators import Accumulator, DenseAccumulator, SortingAccumulator
+from fastmr._ext.matmul.cells import CellSink
+from fastmr._ext.matmul.resident import ResidentJoin, RowIndex
+from fastmr._ext.matmul.streamed import StreamedJoin
+from fastmr.engine.tasks import Attempt
+from fastmr.jobs.matmul.matrix import Band, Matrix
+from fastmr.jobs.matmul.shuffle import LocalShuffle
+
+_PLACE_BYTES = 9  # of a column in a DenseAccumulator
+# A row of fewer products than its width over this is sorted faster than it is looked for.
+_COLUMNS_PER_PRODUCT = 1 << 15
+# A pass over the right operand must serve many rows, and so in place only rows this full.
+_STREAMED_FILL = 1 / 64
+_BLAS_FILL = 1 / 5
+_BLAS_PRODUCTS = 1 << 24  # fewer are done before NumPy is imported
+
+
+class Join:
+    """The plan that all bands share. Each worker indexes the right operand once.
+
+    Of a task's memory, a third may go to that index and its blocks, an eighth to each of the
+    sums and the products being sorted, and the rest to the left block and the output.
+    """
+
+    def __init__(self, left: Matrix, right: Matrix, memory: int) -> None:
+        self.right, self._memory = right, memory
+        self.usual_size = -(-right.cells // max(right.rows, 1))  # of a right row
+        self._products_per_row = left.cells * self.usual_size // max(left.rows, 1)
+        self._has_places = right.width * _PLACE_BYTES <= memory // 8
+        self.uses_blas = (
+            min(left.fill, right.fill) >= _BLAS_FILL
+            and left.cells * self.usual_size >= _BLAS_PRODUCTS
+            and self._has_places
+        )
+        size = sum(right.files.values()) + RowIndex.size_for(right.rows, right.height)
+        self.is_resident = size <= memory // 3 and all(
+            block.last_row < following.first_row for block, following in pairwise(right.blocks)
+        )
+
+    @cached_property
+    def index(self) -> RowIndex:
+        return RowIndex([block.open() for block in self.right.blocks])
+
+    def forget_index(self) -> None:
+        vars(self).pop("index", None)
+
+    def multiply(self, left: Matrix, band: Band, out: CellSink, attempt: Attempt) -> None:
+        if not (left.cells and self.right.cells):
+            return
+        if not self.uses_blas:
+            return self._multiply_sparse(left, band, out, attempt)
+        from fastmr.jobs.matmul.tiles import multiply_tiles
+
+        for refused in multiply_tiles(left, self.right, band, out, self._memory):
+            self._multiply_sparse(left.around(refused), refused, out, attempt)
+
+    def _multiply_sparse(self, left: Matrix, band: Band, out: CellSink, attempt: Attempt) -> None:
+        join = self._resident(out, attempt) if self.is_resident else self._streamed(out, attempt)
+        for block in left.blocks:
+            join.add(block.open(), *band)
+        join.finish()
+
+    def _resident(self, out: CellSink, attempt: Attempt) -> ResidentJoin:
+        light = SortingAccumulator(
+            out, self._memory // 16, LocalShuffle(attempt, self._memory // 16)
+        )
+        heavy = self._in_place(out, 0) if self._has_places else light
+        return ResidentJoin(self.index, light, heavy, self.right.width // _COLUMNS_PER_PRODUCT)
+
+    def _streamed(self, out: CellSink, attempt: Attempt) -> StreamedJoin:
+        """With no index to hold, there is more room for the sums."""
+        room = self._memory // 4
+        sums: Accumulator
+        if self._has_places and self._products_per_row >= self.right.width * _STREAMED_FILL:
+            sums = self._in_place(out, room)
+        else:
+            sums = SortingAccumulator(out, 0, LocalShuffle(attempt, room))
+        return StreamedJoin(self.right.blocks, sums, room // 2)
+
+    def _in_place(self, out: CellSink, memory: int) -> DenseAccumulator:
+        return DenseAccumulator(out, self.right.first_column, self.right.width, memory)
