@@ -1,23 +1,27 @@
 """Takes a job's steps from the user's input to the user's output."""
 
 import os
-import shutil
 from collections.abc import Iterable, Sequence
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from fastmr._ext.shuffle.partition import FunctionPartitioner
+from fastmr.conf import Conf
 from fastmr.engine.options import Options
 from fastmr.engine.output.commit import StagedFolder
-from fastmr.engine.output.destinations import Destination, FolderDestination
+from fastmr.engine.output.destinations import Destination, FolderDestination, StreamDestination
 from fastmr.engine.phases import StepRunner
 from fastmr.engine.plan import Source, Step
 from fastmr.engine.run import Run
 from fastmr.engine.splitting import total_work
 from fastmr.errors import UsageError
 from fastmr.formats.base import OutputFormat
+from fastmr.formats.storage import Location, locate
 from fastmr.formats.typed import TypedOutputFormat
 from fastmr.inputs import AnyInput, find_sources
 from fastmr.result import Result
+
+if TYPE_CHECKING:
+    from fastmr.engine.output.remote_commit import RemoteFolder
 
 AnyOutput = str | os.PathLike[str] | IO[bytes] | None
 
@@ -28,7 +32,8 @@ INLINE_BYTES = 8 << 20
 def run_steps(
     steps: Sequence[Step], input: AnyInput, output: AnyOutput, options: Options
 ) -> Result:
-    with Run(options, output) as run:
+    steps = [step._replace(conf=Conf({**step.conf, **options.conf})) for step in steps]
+    with Run(options._replace(conf=steps[0].conf), output) as run:
         sources = find_sources(input, run)
         run.start(inline=_is_quick(steps, sources))
         target = Output(run, output, steps[-1].output_format, sources)
@@ -55,21 +60,18 @@ class Output:
     ) -> None:
         self._run = run
         self.path: str | None = None
-        self.folder: StagedFolder | None = None
-        self._stream: IO[bytes] | None = None
+        self.folder: StagedFolder | RemoteFolder | None = None
         if output is None:
             self.destination = _typed()
             run.keeps_scratch = True
         elif isinstance(output, str | os.PathLike) and os.fspath(output):
-            self.path = os.fspath(output)
+            location = locate(output, run.options.conf)
             inputs = (file.path for source in sources for file in source.files if file.path)
-            self.folder = StagedFolder(self.path, run.options.overwrite, inputs)
+            self.path = str(location)
+            self.folder, self.destination = _open_folder(run, location, inputs, output_format)
             run.cleanup.callback(self.folder.close)
-            self.destination = FolderDestination(output_format, self.folder)
         elif not isinstance(output, str | os.PathLike) and hasattr(output, "write"):
-            self._stream = output
-            self.destination = Destination(output_format, output_format.concatenates)
-            self.destination.takes_named = False
+            self.destination = StreamDestination(output_format, output)
         else:
             raise UsageError(f"the output should be a path or a binary stream, not {output!r}")
 
@@ -78,8 +80,8 @@ class Output:
         if self.folder:
             with open(os.path.join(self.folder.staging, name), "xb") as file:
                 file.writelines(chunks)
-        elif self._stream:
-            self._stream.writelines(chunks)
+        elif isinstance(self.destination, StreamDestination):
+            self.destination.stream.writelines(chunks)
 
     def finish(self) -> None:
         if self.folder:
@@ -87,11 +89,21 @@ class Output:
         else:
             for files in (self.destination.files, *self.destination.named_files.values()):
                 self._run.fetch(files)
-        if self._stream:
-            for path in self.destination.files:
-                with open(path, "rb") as piece:
-                    shutil.copyfileobj(piece, self._stream, 1 << 20)
-            self._stream.flush()
+        if isinstance(self.destination, StreamDestination):
+            self.destination.send()
+
+
+def _open_folder(
+    run: Run, location: Location, inputs: Iterable[str], output_format: OutputFormat
+) -> tuple["StagedFolder | RemoteFolder", Destination]:
+    if location.store.is_local:
+        staged = StagedFolder(location.path, run.options.overwrite, inputs)
+        return staged, FolderDestination(output_format, staged)
+    from fastmr.engine.output.remote import RemoteDestination
+    from fastmr.engine.output.remote_commit import remote_folder
+
+    folder = remote_folder(location, run.options.overwrite, inputs, run.scratch.path)
+    return folder, RemoteDestination(output_format, folder)
 
 
 def _typed() -> Destination:

@@ -15,7 +15,7 @@ from fastmr.engine.user_code import UserCode
 from fastmr.errors import UsageError, brief
 from fastmr.formats.base import InputFormat, Split
 from fastmr.formats.memory import Records
-from fastmr.formats.storage import File, list_files
+from fastmr.formats.storage import Entry, list_files, locate
 from fastmr.result import Result
 
 AnyInput: TypeAlias = "str | os.PathLike[str] | Input | Records | Result | Sequence[AnyInput]"
@@ -50,9 +50,10 @@ def as_mapper(mapper: Any) -> AnyMapper:
 
 def find_sources(input: AnyInput, run: Run) -> list[Source]:
     if isinstance(input, str | os.PathLike):
-        path = os.fspath(input)
-        files = [File(path, None)] if path == "-" else list_files(path)
-        splits = [_as_split(file, run) for file in files]
+        if os.fspath(input) == "-":
+            splits = [_spool(sys.stdin.buffer, "<stdin>", run)]
+        else:
+            splits = [_as_split(file, run) for file in list_files(locate(input, run.options.conf))]
         for split in splits:
             split.notes = run.notes
         return [Source(splits)]
@@ -84,11 +85,11 @@ def _either(own: InputFormat | None, given: InputFormat | None) -> InputFormat |
     return own or given
 
 
-def _as_split(file: File, run: Run) -> Split:
-    if file.size is not None:
+def _as_split(file: Entry, run: Run) -> Split:
+    if not file.store.is_local:
+        return Split(file, file.size, str(file))
+    if file.kind == "file":
         return Split(os.path.join(os.getcwd(), file.path), file.size, file.path)
-    if file.path == "-":
-        return _spool(sys.stdin.buffer, "<stdin>", run)
     with open(file.path, "rb") as stream:
         return _spool(stream, file.path, run)
 

@@ -11,6 +11,7 @@ from fastmr.engine.plan import Source
 from fastmr.engine.run import Run
 from fastmr.errors import UsageError
 from fastmr.formats.base import Split
+from fastmr.formats.storage import Location
 from fastmr.formats.typed import TypedOutputFormat
 
 
@@ -61,12 +62,15 @@ class Result:
                 "this result cannot be read back; run the job without an output to keep its records"
             )
         files = [
-            Split(os.path.join(self._folder, path), size, path)
+            Split(self._absolute(path), size, str(path))
             if self.output
             else Split(path, size, "<earlier step>")
             for path, size in self._files.items()
         ]
         return Source(files, reader)
+
+    def _absolute(self, path: str) -> str:
+        return path if isinstance(path, Location) else os.path.join(self._folder, path)
 
     def __iter__(self) -> Iterator[tuple[Any, Any]]:
         files, reader, _ = self.source()

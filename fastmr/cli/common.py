@@ -14,14 +14,9 @@ from fastmr.cli.reports import write_report, write_trace
 from fastmr.cli.summary import print_bad_records, print_summary
 from fastmr.driver import AnyOutput
 from fastmr.engine.options import EXECUTORS, RunOptions
+from fastmr.errors import UsageError
+from fastmr.hadoop.generic import add_generic_options, read_settings, task_files
 from fastmr.result import Result
-
-
-def _setting(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not (name and equals):
-        raise argparse.ArgumentTypeError(f"expected key=value, not {text!r}")
-    return name, value
 
 
 def job_parser(command: str) -> argparse.ArgumentParser:
@@ -47,16 +42,32 @@ def job_parser(command: str) -> argparse.ArgumentParser:
     add("--limit", type=int, metavar="N", help="try the job on the first N records")
     add("--pdb", action="store_true", help="run in this process, and debug a failure")
     add("-q", "--quiet", action="store_true", help="no progress and no summary")
-    add("-D", type=_setting, action="append", default=[], dest="settings", metavar="KEY=VALUE")
+    add_generic_options(parser)
+    # A job file sets its own number of parts, which no site-wide default should change.
+    parser.set_defaults(follows_site=command != "run")
     return parser
 
 
 def add_inputs(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="IN", help="file, folder or glob; - is stdin")
+    parser.add_argument(
+        "inputs", nargs="+", metavar="IN", help="file, folder, glob or URL; - is stdin"
+    )
 
 
 def parse(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> argparse.Namespace:
-    return parser.parse_intermixed_args(arguments)
+    """`settings` has all that the generic options set, and options that are unset follow it."""
+    options = parser.parse_intermixed_args(arguments)
+    settings = options.settings = read_settings(options)
+    if not options.follows_site:
+        settings = read_settings(options, site=False)
+    try:
+        if options.reducers is None and "mapreduce.job.reduces" in settings:
+            options.reducers = settings.get_int("mapreduce.job.reduces")
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    if options.split_size is None:
+        options.split_size = settings.get("mapreduce.input.fileinputformat.split.maxsize")
+    return options
 
 
 def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
@@ -68,7 +79,10 @@ def run_job(options: argparse.Namespace, start: Callable[..., Result]) -> Result
     """Call `start(output, **run_options)`, with progress before and a summary after."""
     output: AnyOutput = sys.stdout.buffer if options.output in (None, "-") else options.output
     started = time.perf_counter()
-    with closing(ProgressBar(shown=sys.stderr.isatty() and not options.quiet)) as progress:
+    with (
+        task_files(options, options.settings) as files,
+        closing(ProgressBar(shown=sys.stderr.isatty() and not options.quiet)) as progress,
+    ):
         run_options = RunOptions(
             workers=options.workers,
             memory=options.memory,
@@ -78,6 +92,8 @@ def run_job(options: argparse.Namespace, start: Callable[..., Result]) -> Result
             resume=options.resume,
             max_bad_records=options.max_bad_records,
             executor="inline" if options.pdb else options.executor,
+            conf=options.settings,
+            files=files,
             limit=options.limit,
             progress=progress,
         )

@@ -2,8 +2,10 @@
 
 import operator
 import os
+from collections.abc import Mapping
 from typing import Any, NamedTuple, TypedDict
 
+from fastmr.conf import Conf
 from fastmr.engine import machine
 from fastmr.engine.tasks import Progress
 from fastmr.engine.workspace import Files, name_files
@@ -25,6 +27,7 @@ class RunOptions(TypedDict, total=False):
     resume: bool
     max_bad_records: int
     executor: str
+    conf: Mapping[str, Any] | None
     files: Files
     limit: int | None
     progress: Progress | None
@@ -39,6 +42,7 @@ class Options(NamedTuple):
     resume: bool
     max_bad_records: int
     executor: str
+    conf: Conf
     files: dict[str, str]
     limit: int | None
     progress: Progress
@@ -87,6 +91,7 @@ def settle_options(given: RunOptions) -> Options:
         resume=given.get("resume", False),
         max_bad_records=whole_number(given.get("max_bad_records", 0), "max_bad_records", 0),
         executor=executor,
+        conf=Conf(given.get("conf")),
         files=name_files(given.get("files", ())),
         limit=None if limit is None else whole_number(limit, "limit", 0),
         progress=given.get("progress") or Progress(),

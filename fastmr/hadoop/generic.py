@@ -8,6 +8,7 @@ from typing import Any
 
 from fastmr.conf import Conf
 from fastmr.errors import UsageError
+from fastmr.formats.storage import as_location, locate
 from fastmr.hadoop.configuration import load_configuration
 
 
@@ -61,7 +62,7 @@ def task_files(options: argparse.Namespace, settings: Conf) -> Iterator[dict[str
             path, name = _path_and_name(entry)
             local = _fetch(path, settings, os.path.join(folder, f"fetched-{number}"))
             if number >= len(options.files):
-                local = unpack(local, path, os.path.join(folder, f"unpacked-{number}"))
+                local = unpack(local, name, os.path.join(folder, f"unpacked-{number}"))
             if files.setdefault(name, local) != local:
                 raise UsageError(f"two files would be called {name}; rename one with PATH#NAME")
         yield files
@@ -71,7 +72,7 @@ def _path_and_name(entry: str) -> tuple[str, str]:
     path, mark, name = entry.rpartition("#")
     if not mark or os.path.exists(entry):
         path, name = entry, ""
-    name = name or os.path.basename(path.rstrip("/"))
+    name = name or locate(path, {}).name
     if name in ("", ".", "..") or "/" in name:
         raise UsageError(f"{name!r} cannot be a name in the task's working directory")
     return path, name
@@ -79,6 +80,14 @@ def _path_and_name(entry: str) -> tuple[str, str]:
 
 def _fetch(path: str, settings: Conf, spare: str) -> str:
     """As in Hadoop, a bare path here is local, whatever the default file system."""
-    if not os.path.exists(path):
-        raise UsageError(f"there is no file {path}")
-    return os.path.abspath(path)
+    location = locate(path, settings if "://" in path else {})
+    if (entry := location.stat()) is None:
+        raise UsageError(f"there is no file {location}")
+    if location.store.is_local:
+        return os.path.abspath(location.path)
+    from fastmr.formats.storage.copying import copy_tree
+
+    copy_tree(entry, as_location(spare))
+    if entry.kind == "file":
+        os.chmod(spare, 0o755)  # as in Hadoop's cache: it may be a command
+    return spare

@@ -3,17 +3,10 @@
 import errno
 import os
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 
 from fastmr._ext.base.system import exchange
+from fastmr.engine.output.replacing import SUCCESS, check_replaceable, holds_input
 from fastmr.engine.scratch import TemporaryFolder, sync
-from fastmr.errors import OutputExistsError
-
-SUCCESS = "_SUCCESS"
-_NUMBER = "[0-9]" * 5
-# The names that jobs write, here or in Hadoop, less their extensions.
-_JOB_FILES = (SUCCESS, f"part-{_NUMBER}", f"*-[mr]-{_NUMBER}", f"*-[mr]-{_NUMBER}[0-9]")
-_JOB_FILE_NAMES = {"result.txt", "labels.txt"}
 
 
 class StagedFolder:
@@ -32,29 +25,17 @@ class StagedFolder:
         os.mkdir(self.attempts)
 
     def _check_replaceable(self) -> None:
-        if not os.path.lexists(self._target):
-            return
-        if not self._overwrite:
-            raise OutputExistsError(
-                f"the output {self.path} already exists; remove it, or ask to overwrite it"
-            )
-        if not os.path.isdir(self._target):
-            raise OutputExistsError(f"will not overwrite {self.path}, which is not a job's folder")
-        entries = sorted(os.scandir(self._target), key=lambda entry: entry.name)
-        finished = any(entry.name == SUCCESS for entry in entries)
-        for entry in entries:
-            if not (finished and entry.is_file(follow_symlinks=False) and is_job_file(entry.name)):
-                reason = "which no job wrote" if finished else f"and no {SUCCESS} from a job"
-                raise OutputExistsError(
-                    f"will not overwrite {self.path}: it holds {entry.name}, {reason}"
-                )
+        def content() -> dict[str, bool]:
+            entries = os.scandir(self._target)
+            return {entry.name: entry.is_file(follow_symlinks=False) for entry in entries}
+
+        if os.path.lexists(self._target):
+            check_replaceable(self.path, self._overwrite, os.path.isdir(self._target), content)
 
     def _check_holds_none_of(self, inputs: Iterable[str]) -> None:
         for path in inputs:
             if os.path.realpath(path).startswith(self._target + os.sep):
-                raise OutputExistsError(
-                    f"will not overwrite {self.path}: it holds the input {path}"
-                )
+                raise holds_input(self.path, path)
 
     def commit(self) -> None:
         for entry in os.scandir(self.staging):
@@ -87,13 +68,3 @@ class StagedFolder:
     def close(self) -> None:
         """Remove all that was not committed, and an output that was replaced."""
         self._folder.remove()
-
-
-def is_job_file(name: str) -> bool:
-    if name.startswith(".") and name.endswith(".crc"):  # Hadoop's checksums
-        name = name[1:-4]
-    stem, *extensions = name.split(".")
-    copied = any(end.lower() in ("bak", "old", "orig", "backup") for end in extensions)
-    return name in _JOB_FILE_NAMES or (
-        not copied and any(fnmatchcase(stem, pattern) for pattern in _JOB_FILES)
-    )

@@ -1,9 +1,12 @@
 """Where a step's parts go: they hand out slots, and later gather the pieces."""
 
 import os
+import shutil
 from collections.abc import Sequence
+from typing import IO
 
 from fastmr.engine.output.commit import StagedFolder
+from fastmr.engine.output.heads import join_heads
 from fastmr.engine.output.slots import Piece, Slot
 from fastmr.engine.run import Run
 from fastmr.engine.tasks import ScratchFile
@@ -39,6 +42,28 @@ class Destination:
         return files[path] - piece.size
 
 
+class StreamDestination(Destination):
+    """Keeps the pieces in scratch, to be sent on as one file when the job is done."""
+
+    def __init__(self, output_format: OutputFormat, stream: IO[bytes]) -> None:
+        super().__init__(output_format, output_format.concatenates)
+        self.stream, self.takes_named = stream, False
+        self._pieces: list[Piece] = []
+
+    def gather(self, run: Run, pieces: Sequence[Piece]) -> None:
+        super().gather(run, pieces)
+        self._pieces += pieces
+
+    def send(self) -> None:
+        """Requires that `files` were fetched."""
+        fetched = zip(self._pieces, self.files, strict=True)
+        pieces = [piece._replace(path=path) for piece, path in fetched]
+        for piece in join_heads(pieces, self.format, one_file=True):
+            with piece.open() as content:
+                shutil.copyfileobj(content, self.stream, 1 << 20)
+        self.stream.flush()
+
+
 class FolderDestination(Destination):
     """Makes a file of each part, in a folder that is yet to be committed."""
 
@@ -61,14 +86,14 @@ class FolderDestination(Destination):
 
     def gather(self, run: Run, pieces: Sequence[Piece]) -> None:
         unplaced = []
-        for piece in pieces:
+        for piece in join_heads(pieces, self.format):
             path = os.path.join(self._output.staging, piece.part)
             offset = self._list(piece, os.path.join(self._output.path, piece.part))
             if piece.path is None:
                 continue
             if isinstance(piece.path, ScratchFile) or os.path.exists(path):
                 _create(path)
-                unplaced.append((piece.path, piece.size, path, offset))
+                unplaced.append((piece, path, offset))
             else:
                 os.rename(piece.path, path)
         if unplaced:

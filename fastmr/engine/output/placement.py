@@ -30,19 +30,23 @@ class SharedSlot(Slot):
         self.part, self._path, self._ledger, self._position = part, path, ledger, position
 
     @contextmanager
-    def open(self, attempt: Attempt, pieces: list[Piece]) -> Iterator[IO[bytes]]:
+    def open(self, attempt: Attempt, pieces: list[Piece], head: bytearray) -> Iterator[IO[bytes]]:
         started = time.monotonic()
         spare = ScratchFile(attempt.new_path("piece"))
         with _Holder(min(attempt.memory * 3 // 8, _MAX_BUFFER_BYTES), spare) as holder:
             yield holder  # type: ignore[misc]
             patience = 0 if holder.file else time.monotonic() - started
-            offset = self._claim(holder.size, patience)
-            if offset is None or holder.file:
+            offset = self._claim(holder.size - len(head), patience)
+            if offset is None or holder.file or (head and holder.size == len(head)):
                 holder.overflow()
             else:
                 with memoryview(holder.buffer) as view:
-                    _write_at(self._path, view[: holder.size], offset)
-        pieces.append(Piece(self.part, spare if holder.file else None, holder.size))
+                    if head:  # all pieces with records have the same one, or the job fails
+                        _write_at(self._path, view[: len(head)], 0)
+                    _write_at(self._path, view[len(head) : holder.size], len(head) + offset)
+        pieces.append(
+            Piece(self.part, spare if holder.file else None, holder.size, "", bytes(head))
+        )
 
     def _claim(self, size: int, patience: float) -> int | None:
         """Post this piece's size, and return its offset if that is known in time."""
@@ -114,13 +118,15 @@ def _write_at(path: str, data: memoryview, offset: int) -> None:
 class PlaceTask(Task[None]):
     """Copies a piece from its own file into its part."""
 
-    def __init__(self, piece: str, size: int, path: str, offset: int) -> None:
-        self._piece, self._path, self._offset, self.weight = piece, path, offset, size
+    def __init__(self, piece: Piece, path: str, offset: int) -> None:
+        self._piece, self._path, self._offset, self.weight = piece, path, offset, piece.size
 
     def __str__(self) -> str:
         return f"the writing of {os.path.basename(self._path)}"
 
     def run(self, attempt: Attempt) -> None:
-        with open(self._piece, "rb") as piece:
+        offset = self._offset
+        with self._piece.open() as piece:
             while data := piece.read(_COPY_BYTES):
-                _write_at(self._path, memoryview(data), self._offset + piece.tell() - len(data))
+                _write_at(self._path, memoryview(data), offset)
+                offset += len(data)

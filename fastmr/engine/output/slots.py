@@ -24,6 +24,14 @@ class Piece(NamedTuple):
     path: str | None  # None if it is in that file already
     size: int
     name: str = ""  # of the named output that it belongs to
+    head: bytes = b""  # what it starts with, and a file must have only once
+    skip: int = 0  # bytes at the start of `path` that are left out, and not counted in `size`
+
+    def open(self) -> IO[bytes]:
+        assert self.path is not None
+        file = open(self.path, "rb")  # noqa: SIM115
+        file.seek(self.skip)
+        return file
 
 
 class Slot:
@@ -41,15 +49,18 @@ class Slot:
         return slot
 
     @contextmanager
-    def open(self, attempt: Attempt, pieces: list[Piece]) -> Iterator[IO[bytes]]:
-        """A stream to write to. Once it is complete, its Piece is added to `pieces`."""
+    def open(self, attempt: Attempt, pieces: list[Piece], head: bytearray) -> Iterator[IO[bytes]]:
+        """A stream to write to. Once it is complete, its Piece is added to `pieces`.
+
+        By then the caller has filled in the piece's `head`.
+        """
         if self._folder:
             path = os.path.join(self._folder, unique_name("piece-"))
         else:
             path = ScratchFile(attempt.new_path("piece"))
         with io.BufferedWriter((_EagerFile if self._folder else io.FileIO)(path, "x")) as stream:
             yield stream
-        pieces.append(Piece(self.part, path, os.path.getsize(path), self.name))
+        pieces.append(Piece(self.part, path, os.path.getsize(path), self.name, bytes(head)))
 
 
 class _EagerFile(io.FileIO):
@@ -71,11 +82,14 @@ def writing(
     slot: Slot, output_format: OutputFormat, attempt: Attempt, pieces: list[Piece]
 ) -> Iterator[Sink]:
     """The sink that writes records to a slot, in a format."""
-    with slot.open(attempt, pieces) as file:
+    head = bytearray()
+    with slot.open(attempt, pieces, head) as file:
         stream = output_format.codec.writer(file) if output_format.codec else file
         writer = output_format.writer(stream)
         sink = writer if isinstance(writer, Sink) else ObjectWriter(writer)
         yield sink
         sink.close()
+        if output_format.concatenates:
+            head += getattr(writer, "head", b"")
         if stream is not file:
             stream.close()
