@@ -81,7 +81,7 @@ class Output:
             with open(os.path.join(self.folder.staging, name), "xb") as file:
                 file.writelines(chunks)
         elif isinstance(self.destination, StreamDestination):
-            self.destination.stream.writelines(chunks)
+            self.destination.write(chunks)
 
     def finish(self) -> None:
         if self.folder:

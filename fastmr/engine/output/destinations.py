@@ -1,8 +1,9 @@
 """Where a step's parts go: they hand out slots, and later gather the pieces."""
 
+import io
 import os
-import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import IO
 
 from fastmr.engine.output.commit import StagedFolder
@@ -47,7 +48,7 @@ class StreamDestination(Destination):
 
     def __init__(self, output_format: OutputFormat, stream: IO[bytes]) -> None:
         super().__init__(output_format, output_format.concatenates)
-        self.stream, self.takes_named = stream, False
+        self._stream, self.takes_named = stream, False
         self._pieces: list[Piece] = []
 
     def gather(self, run: Run, pieces: Sequence[Piece]) -> None:
@@ -60,8 +61,15 @@ class StreamDestination(Destination):
         pieces = [piece._replace(path=path) for piece, path in fetched]
         for piece in join_heads(pieces, self.format, one_file=True):
             with piece.open() as content:
-                shutil.copyfileobj(content, self.stream, 1 << 20)
-        self.stream.flush()
+                self.write(iter(partial(content.read, 1 << 20), b""))
+        self._stream.flush()
+
+    def write(self, chunks: Iterable[bytes]) -> None:
+        for chunk in chunks:
+            count = self._stream.write(chunk)
+            # An unbuffered stream, as stdout is under `python -u`, may take only a part.
+            while isinstance(self._stream, io.RawIOBase) and (chunk := chunk[count:]):
+                count = self._stream.write(chunk)
 
 
 class FolderDestination(Destination):
