@@ -12,7 +12,6 @@ cdef class View:
         self.rows, self.width = len(array), 1
         for axis in range(1, self._buffer.ndim):
             self.width *= self._buffer.shape[axis]
-        self.is_single = self._buffer.format[0] == c'f'
 
     def __dealloc__(self):
         PyBuffer_Release(&self._buffer)
@@ -20,8 +19,10 @@ cdef class View:
 
 cdef View view(object array, str kinds, Py_ssize_t rows=-1, Py_ssize_t width=-1):
     cdef View held = View(array)
-    if held._buffer.format.decode() not in kinds:
-        raise TypeError(f"expected an array of {kinds!r}, not of {held._buffer.format.decode()!r}")
+    cdef str kind = held._buffer.format.decode().removeprefix("<")  # native, but spelled out
+    if kind not in kinds:
+        raise TypeError(f"expected an array of {kinds!r}, not of {kind!r}")
+    held.is_single = kind == "f"
     if rows not in (-1, <Py_ssize_t>held.rows) or width not in (-1, <Py_ssize_t>held.width):
         raise ValueError(f"expected {rows} x {width} items, not {held.rows} x {held.width}")
     return held

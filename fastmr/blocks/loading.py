@@ -3,7 +3,6 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -144,7 +143,7 @@ def _is_job_input(input: Any) -> bool:
 
 def _as_rows(numbers: Any, columns: Columns) -> NDArray[Any]:
     """An array, a list of lists or a data frame in two dimensions. A flat one is a column."""
-    names: Sequence[str] = list(map(str, getattr(numbers, "columns", ())))
+    names = list(map(str, getattr(numbers, "column_names", getattr(numbers, "columns", ()))))
     try:
         if hasattr(numbers, "fill_value"):  # or the masked numbers would count
             numbers = numbers.astype(np.float64).filled(np.nan)

@@ -91,6 +91,7 @@ def _summary(result: "KMeansResult") -> str:
         sizes.append(f"... (from {result.sizes.min():,} to {result.sizes.max():,})")
     state = "converged" if result.converged else "not converged"
     return (
+        f"  points   {result.sizes.sum():,} x {result.centroids.shape[1]:,}\n"
         f"  rounds   {result.iterations:,} ({state})\n"
         f"  inertia  {result.inertia:.10g}\n"
         f"  sizes    {'  '.join(sizes)}"

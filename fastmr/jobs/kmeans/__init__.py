@@ -12,7 +12,7 @@ from fastmr.blocks.rounds import BlockSet
 from fastmr.driver import AnyOutput, Output
 from fastmr.engine.options import RunOptions, settle_options, whole_number
 from fastmr.engine.run import Run
-from fastmr.errors import JobError, UsageError
+from fastmr.errors import InputNotFoundError, JobError, UsageError
 from fastmr.formats.text import TextOutputFormat
 from fastmr.jobs.kmeans import seeding
 from fastmr.jobs.kmeans.labels import all_labels, label_lines
@@ -60,7 +60,7 @@ def kmeans(
     reading = Reading(columns, separator, decimal, encoding, errors)
     with Run(settle_options(options), output) as run:
         loader = Loader(run, points)
-        given = None if is_seeded else Loader(run, init)
+        given = None if is_seeded else _find_start(run, init)
         loader.start_trusted()
         sources = loader.sources + (given.sources if given else [])
         target = Output(run, output, TextOutputFormat(), sources)
@@ -94,6 +94,13 @@ def kmeans(
         target.finish()
         run.keeps_scratch = False
         return KMeansResult(run, target, loader.counters, best, kept, sample, reading)
+
+
+def _find_start(run: Run, init: Any) -> Loader:
+    try:
+        return Loader(run, init)
+    except InputNotFoundError as error:
+        raise InputNotFoundError(f"init is not {' or '.join(SEEDINGS)}, and {error}") from None
 
 
 def _check_counts(k: int | None, restarts: int, is_seeded: bool) -> int | None:

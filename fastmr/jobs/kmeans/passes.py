@@ -14,7 +14,7 @@ from fastmr.jobs.kmeans.limbs import Floats, find_rounders
 
 Labels = NDArray[np.int32]
 Integers = NDArray[np.int64]
-MAX_MAGNITUDE = 1e145  # keeps the sum of all squared distances finite
+MAX_MAGNITUDE = 1e135  # keeps all sums of squared distances finite
 nearest = load_simd("fastmr._ext.kmeans.nearest_simd")
 measures = load_simd("fastmr._ext.kmeans.measures_simd")
 
@@ -113,13 +113,17 @@ def _distances(block: Block, centroids: Floats) -> Floats:
     return distances
 
 
+def count_clusters(share: Share, aim: Aim) -> Integers:
+    return _assigned(share, aim).sizes
+
+
 def sum_clusters(share: Share, aim: Aim) -> tuple[Integers, Floats]:
     assignment = _assigned(share, aim)
     return assignment.sizes, assignment.sums
 
 
 def sum_inertia(share: Share, aim: Aim) -> tuple[Integers, list[float]]:
-    sizes = _assigned(share, aim).sizes
+    sizes = count_clusters(share, aim)
     return sizes, [float(_distances(block, aim.centroids).sum()) for block in share]
 
 

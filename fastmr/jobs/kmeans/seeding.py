@@ -59,15 +59,17 @@ def _plus_plus(blocks: BlockSet, k: int, random: Random, precision: Precision) -
     if count <= size:
         return _greedy(blocks.take(np.arange(count)), np.ones(count), k, trials, random)[0]
     rough, cost = _greedy(_random_points(blocks, size, random), np.ones(size), k, 1, random)
-    floor = cost / size or math.ulp(0)
+    aim, floor = aim_at(rough, precision), cost / size or math.ulp(0)
+    sizes = sum(blocks.map_shares(passes.count_clusters, aim, phase="sample"))
     lottery = int(random.integers(1 << 62)), floor
-    shares = blocks.map_shares(
-        passes.rank_points, aim_at(rough, precision), size + 1, lottery, phase="sample"
-    )
+    shares = blocks.map_shares(passes.rank_points, aim, size + 1, lottery, phase="sample")
     # Priority sampling (Duffield, Lund and Thorup): the first point left out sets the weights.
-    numbers, _, distances, priorities = passes.highest(shares, size + 1)
+    numbers, labels, distances, priorities = passes.highest(shares, size + 1)
     weights = np.maximum(1, priorities[-1] / (distances[:-1] + floor))
-    return _greedy(blocks.take(numbers[:-1]), weights, k, trials, random)[0]
+    # Many outliers can crowd the rest out. Rough centroids stand in for the points that are missed.
+    missed = np.maximum(0, sizes - np.bincount(labels[:-1], weights, k))
+    sample = np.vstack([blocks.take(numbers[:-1]), rough])
+    return _greedy(sample, np.append(weights, missed), k, trials, random)[0]
 
 
 def _greedy(

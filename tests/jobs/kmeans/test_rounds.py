@@ -130,6 +130,12 @@ def test_seeding_finds_tiny_remote_clusters():
         assert sorted(fastmr.kmeans(points, 6, seed=seed, max_iter=0).sizes)[:3] == [1, 1, 1]
 
 
+def test_seeding_sees_the_bulk_behind_many_outliers():
+    points = np.zeros((10_000_000, 1), np.float32)
+    points[::1000, 0] = np.random.default_rng(0).uniform(1e6, 2e6, 10_000)
+    assert 0 in fastmr.kmeans(points, 40, max_iter=0, labels=False).centroids
+
+
 def test_seeds_repeat_and_restarts_keep_the_best():
     points = blobs(2000, 4, 12)
 
@@ -151,6 +157,7 @@ def test_seeds_repeat_and_restarts_keep_the_best():
         ([[1, 2]], {"k": 1, "threshold": float("nan")}, "threshold should be"),
         ([[1, 2]], {"k": 1, "result_name": "../x"}, "cannot be the name"),
         ([[1, 2]], {"init": [[1, 2]], "restarts": 2}, "would all be alike"),
+        ([[1, 2]], {"k": 1, "init": "kmeans++"}, "or random, and no input file matches"),
         ([[1, 2]], {"init": [[1, 2, 3]]}, "init has 1 centroids of 3 coordinates"),
         ([[1, 2]], {"init": [[1, np.inf]]}, "centroid 1 has inf as coordinate 2"),
         ([[1, 2], [np.nan, 1]], {"k": 1}, "point 2 has nan as coordinate 1"),

@@ -86,6 +86,13 @@ def test_a_start_file_is_bare_or_like_the_points(write, start):
     assert result.centroids.tolist() == [[0, 1], [10, 1]]
 
 
+@pytest.mark.parametrize("kind", ["i2", "f2", ">f4", "O", np.dtype("f4").newbyteorder("<")])
+def test_arrays_of_any_type(kind):
+    points = np.rint(POINTS[:500])
+    result = fastmr.kmeans(points.astype(kind), init=points[:4].astype(kind))
+    assert np.array_equal(result.centroids, oracle.lloyd(points, points[:4], result.iterations))
+
+
 def test_the_callers_array_is_left_as_it_was():
     points = POINTS[:100].copy()
     fastmr.kmeans(points, init=points[:3], max_iter=0).centroids[:] = 0
