@@ -27,12 +27,11 @@ cdef class Dialect:
     cdef Py_ssize_t cut(self, const uint8_t* line, size_t size) except -1
     # Cuts only at the last separator, after dropping up to `padding` at the end. Returns 1 or 2.
     cdef Py_ssize_t cut_last(self, const uint8_t* line, size_t size, size_t padding) except -1
-    # The field without what `cut` trims.
-    cdef Field trim(self, const uint8_t* text, const uint8_t* end) noexcept
     cdef bint read_number(self, const Field* field, Number* number) except -1
     # The Python number, exact however large; None if there is none.
     cdef object read_object(self, const Field* field)
 
+    cdef void _trim(self, const uint8_t* text, const uint8_t* end, Field* field) noexcept
     cdef bint _is_padding(self, uint8_t byte) noexcept
     cdef Py_ssize_t _cut_plain(self, const uint8_t* line, size_t size) except -1
     cdef bytes _respell(self, str text)

@@ -77,19 +77,17 @@ cdef class Dialect:
     cdef inline bint _is_padding(self, uint8_t byte) noexcept:
         return is_blank(byte) and (self.splits_at_blanks or not self.separates[byte])
 
-    cdef inline Field trim(self, const uint8_t* text, const uint8_t* end) noexcept:
+    cdef inline void _trim(self, const uint8_t* text, const uint8_t* end, Field* field) noexcept:
         while text < end and is_blank(text[0]):
             text += 1
         while text < end and is_blank((end - 1)[0]):
             end -= 1
-        if text < end and text[0] == c'"' and closing_quote(text + 1, end) == end - 1:
-            return Field(text + 1, end - text - 2, True)
-        return Field(text, end - text, False)
+        field.is_quoted = text < end and text[0] == c'"' and closing_quote(text + 1, end) == end - 1
+        field.text, field.size = text + field.is_quoted, end - text - 2 * field.is_quoted
 
     cdef Py_ssize_t cut(self, const uint8_t* line, size_t size) except -1:
         cdef const uint8_t* end = line + size
         cdef const uint8_t* start
-        cdef Field field
         cdef Py_ssize_t count
         self._fields.size = 0
         if self._only_separator and (count := self._cut_plain(line, size)):
@@ -102,8 +100,8 @@ cdef class Dialect:
                 return 0
             while line < end and not self.separates[line[0]]:
                 line += 1
-            field = self.trim(start, line)
-            self._fields.append(&field, sizeof(Field))
+            self._trim(start, line, <Field*>self._fields.reserve(sizeof(Field)))
+            self._fields.size += sizeof(Field)
             while line < end and self._is_padding(line[0]):
                 line += 1
             if line == end:
@@ -125,9 +123,9 @@ cdef class Dialect:
         for index in range(count):
             if line[ends[index]] == c'"':
                 return 0
-            self.fields[index] = self.trim(line + start, line + ends[index])
+            self._trim(line + start, line + ends[index], &self.fields[index])
             start = ends[index] + 1
-        self.fields[count] = self.trim(line + start, line + size)
+        self._trim(line + start, line + size, &self.fields[count])
         return count + 1
 
     cdef Py_ssize_t cut_last(self, const uint8_t* line, size_t size, size_t padding) except -1:
@@ -145,8 +143,8 @@ cdef class Dialect:
             in_quotes ^= last[0] == c'"'
         self._fields.size = 0
         self.fields = <Field*>self._fields.reserve(2 * sizeof(Field))
-        self.fields[0] = self.trim(line, last - 1 if last > line else end)
-        self.fields[1] = self.trim(last, end)
+        self._trim(line, last - 1 if last > line else end, &self.fields[0])
+        self._trim(last, end, &self.fields[1])
         return 1 + (last > line)
 
     cdef bint read_number(self, const Field* field, Number* number) except -1:

@@ -9,7 +9,7 @@ from fastmr._ext.serial.values cimport MAX_NUMBER_BYTES, put_float, put_int
 from fastmr._ext.shuffle.records cimport BATCH_RECORDS, Record
 from fastmr._ext.table.fields cimport Field, field_text
 from fastmr._ext.table.rows cimport RowReader
-from fastmr._ext.table.short cimport MAX_SHORT, ShortNumbers, short_parser
+from fastmr._ext.table.short cimport MAX_SHORT, ShortNumbers, short_kernels
 from fastmr._ext.task.context cimport Context
 from fastmr._ext.text.lines cimport TextReader
 from fastmr._ext.text.parsing cimport HUGE, REAL, Number, scan_number
@@ -89,7 +89,7 @@ cdef class NamedReader(RowReader):
         cdef size_t at = 0
         cdef int separator = self.separator if self.cuts_at_last else -1
         cdef bint is_odd = False
-        short_parser()(stretch, ends, lines, self.reader.text, self.dialect.mark, &numbers)
+        short_kernels().parse(stretch, ends, lines, self.reader.text, self.dialect.mark, &numbers)
         while at < lines:
             end = stretch + ends[at]
             gap = end - numbers.sizes[at] - 1

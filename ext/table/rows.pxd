@@ -45,4 +45,5 @@ cdef class RowReader:
     cdef int64_t _start
     cdef int _comment  # the byte that starts one, or -1
     cdef bint _has_lines, _reads_all
+    cdef const uint8_t* _slow_until  # in the current text: short numbers are not worth a try
     cdef bint _read_carefully(self, Number* target) except -1

@@ -1,4 +1,8 @@
-"""Reads rows of numbers: plain ones in one pass, and the rest by way of their fields."""
+"""Reads rows of numbers, by the fastest of three ways that each row allows.
+
+Rows of short numbers are read many at a time, other plain rows one by one, and the rest by way
+of their fields. Only that last way refuses a row.
+"""
 
 from fastmr._ext.table.fields import marks_shown
 from fastmr.errors import brief
@@ -6,11 +10,20 @@ from fastmr.errors import brief
 from cpython.buffer cimport (
     PyBUF_C_CONTIGUOUS, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 )
+from libc.stdint cimport uint32_t
 
 from fastmr._ext.base.bits cimport likely, unlikely
+from fastmr._ext.base.memory cimport PADDING
 from fastmr._ext.table.fields cimport field_text
+from fastmr._ext.table.short cimport MAX_SHORT, ShortNumbers, short_kernels
 from fastmr._ext.text.lines cimport next_line, start_lines
-from fastmr._ext.text.parsing cimport WHOLE, scan_number
+from fastmr._ext.text.parsing cimport REAL, WHOLE, scan_number
+from fastmr._ext.text.scan cimport POSITIONS_SLACK, scanner
+
+
+cdef enum:
+    STRETCH_BYTES = 16 << 10
+    USUAL_BYTES = 10  # of a number with its separator
 
 ctypedef fused Target:
     double
@@ -64,8 +77,67 @@ cdef inline bint read_row(RowReader rows, Target* target) except -1:
         return True
 
 
-cdef inline bint advance(RowReader rows) except -1:
-    return likely(rows._has_lines and next_line(&rows.cursor)) or rows.next_row()
+cdef inline void store_short(const ShortNumbers* numbers, size_t at, Target* target) noexcept nogil:
+    if Target is Number:
+        target[0] = Number(numbers.reals[at], numbers.wholes[at],
+                           REAL if numbers.has_mark[at] else WHOLE)
+    else:
+        target[0] = numbers.reals[at]
+
+
+cdef size_t read_short_rows(RowReader rows, Target* target, size_t first, size_t limit) noexcept:
+    """Reads into rows `first` to `limit` until a row is not plain; returns the row it got to."""
+    cdef uint8_t[STRETCH_BYTES + PADDING] flags
+    cdef uint32_t[STRETCH_BYTES + POSITIONS_SLACK] ends
+    cdef ShortNumbers numbers
+    cdef const uint8_t* text = rows.cursor.following
+    cdef const uint8_t* separates = rows.dialect.separates
+    cdef size_t width = rows.width, left = rows.cursor.end - text
+    cdef size_t size = min(left, <size_t>STRETCH_BYTES, (limit - first) * width * USUAL_BYTES + 64)
+    short_kernels().flag_ends(text, size, rows.dialect.mark, flags)
+    cdef size_t count = scanner().find(flags, size, 0xFF, 0xFF, ends)
+    cdef size_t at, end, start, expected = 0, line = 0, column = 0, row = first
+    target += first * width
+    for at in range(min(count // width, limit - first) * width):
+        if unlikely(at % MAX_SHORT == 0):
+            short_kernels().parse(text, &ends[at], min(count - at, <size_t>MAX_SHORT),
+                                  rows.reader.text, rows.dialect.mark, &numbers)
+        end = ends[at]
+        start = end - numbers.sizes[at % MAX_SHORT]
+        if unlikely(start != expected) and not (start == expected + 1 and text[expected] == c' '):
+            break  # also if the number is not short: `start` then lies after a digit
+        store_short(&numbers, at % MAX_SHORT, &target[at])
+        column, expected = column + 1, end + 1
+        if column < width:
+            if unlikely(not separates[text[end]]):
+                break
+        elif likely(text[end] == c'\n' or text[end] == c'\r'):
+            if Target is Number:
+                rows.offsets[row] = rows.reader.text_offset + (text + line - rows.reader.text)
+            expected += text[end] == c'\r' and expected < left and text[expected] == c'\n'
+            line, column, row = expected, 0, row + 1
+        else:
+            break
+    start_lines(&rows.cursor, text + line, left - line, False)
+    if row < limit and line <= size // 8:
+        rows._slow_until = text + min(left, <size_t>STRETCH_BYTES)
+    return row
+
+
+cdef inline Py_ssize_t read_rows(RowReader rows, Target* target, size_t limit) except -1:
+    cdef size_t count = 0
+    while count < limit:
+        if rows._reads_all and rows._has_lines and rows.cursor.following > rows._slow_until:
+            count = read_short_rows(rows, target, count, limit)
+            if count == limit or rows.cursor.following > rows._slow_until:
+                continue
+        if not (likely(rows._has_lines and next_line(&rows.cursor)) or rows.next_row()):
+            break
+        if Target is Number:
+            rows.offsets[count] = rows.row_offset()
+        count += read_row(rows, target + count * rows.width)
+    rows.records += count
+    return count
 
 
 cdef class RowReader:
@@ -111,19 +183,10 @@ cdef class RowReader:
             PyBuffer_Release(&view)
 
     cdef Py_ssize_t read_floats(self, double* target, size_t rows) except -1:
-        cdef size_t count = 0
-        while count < rows and advance(self):
-            count += read_row(self, target + count * self.width)
-        self.records += count
-        return count
+        return read_rows(self, target, rows)
 
     cdef Py_ssize_t read_numbers(self, Number* target) except -1:
-        cdef size_t count = 0
-        while count < MAX_ROWS and advance(self):
-            self.offsets[count] = self.row_offset()
-            count += read_row(self, target + count * self.width)
-        self.records += count
-        return count
+        return read_rows(self, target, MAX_ROWS)
 
     cdef int reject(self, size_t row, str reason) except -1:
         self.reader.blocks.split.reject(self.reader.blocks.line_at(self.offsets[row]), reason)
@@ -139,6 +202,7 @@ cdef class RowReader:
                                and self.reader.text[skipped - 1] in b"\r\n"):
                 start_lines(&self.cursor, self.reader.text + skipped,
                             self.reader.text_size - skipped, False)
+                self._slow_until = self.reader.text
                 return True
         return False
 

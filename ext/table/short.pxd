@@ -13,10 +13,15 @@ cdef struct ShortNumbers:
     uint64_t[MAX_SHORT] sizes  # in bytes; 0 where no short number ends
 
 
-# Reads backwards from each `text + ends[i]`, as far as a number goes, but not below `lowest`.
-# What stands before it is for the caller to check. `ends` must ascend.
-ctypedef void (*ShortParser)(const uint8_t* text, const uint32_t* ends, size_t count,
-                             const uint8_t* lowest, uint8_t mark,
-                             ShortNumbers* numbers) noexcept nogil
+# The kernels of one CPU level. Every `text` must be padded.
+cdef struct ShortKernels:
+    # Reads backwards from each `text + ends[i]`, as far as a number goes, but not below `lowest`.
+    # What stands before it is for the caller to check. `ends` must ascend.
+    void (*parse)(const uint8_t* text, const uint32_t* ends, size_t count, const uint8_t* lowest,
+                  uint8_t mark, ShortNumbers* numbers) noexcept nogil
+    # Sets `flags[i + 1]` to 0xFF if a number may end with `text[i]`, and otherwise to 0.
+    void (*flag_ends)(const uint8_t* text, size_t size, uint8_t mark,
+                      uint8_t* flags) noexcept nogil
 
-cdef ShortParser short_parser() noexcept nogil
+
+cdef const ShortKernels* short_kernels() noexcept nogil

@@ -1,13 +1,13 @@
-"""Chooses the number kernel for this CPU."""
+"""Chooses the number kernels for this CPU."""
 
 from cpython.pycapsule cimport PyCapsule_GetPointer
 
 from fastmr._ext.base.system import load_simd
 
-cdef ShortParser chosen = <ShortParser>PyCapsule_GetPointer(
-    load_simd("fastmr._ext.table.short_simd").PARSER, "ShortParser"
+cdef const ShortKernels* chosen = <const ShortKernels*>PyCapsule_GetPointer(
+    load_simd("fastmr._ext.table.short_simd").KERNELS, "ShortKernels"
 )
 
 
-cdef ShortParser short_parser() noexcept nogil:
+cdef const ShortKernels* short_kernels() noexcept nogil:
     return chosen

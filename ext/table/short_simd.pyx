@@ -7,8 +7,8 @@ from cpython.pycapsule cimport PyCapsule_New
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from fastmr._ext.base.bits cimport load64, swap_bytes
-from fastmr._ext.table.short cimport MAX_SHORT, ShortNumbers
-from fastmr._ext.text.bytevec cimport between, bytevec, equal, lane_bits, load, store
+from fastmr._ext.table.short cimport MAX_SHORT, ShortKernels, ShortNumbers
+from fastmr._ext.text.bytevec cimport LANES, between, bytevec, equal, lane_bits, load, store
 
 
 cdef extern from "table/wordvec.h" nogil:
@@ -146,4 +146,18 @@ cdef void parse_short(const uint8_t* text, const uint32_t* ends, size_t count,
         scale(&work, numbers, at * WORDS)
 
 
-PARSER = PyCapsule_New(<void*>parse_short, "ShortParser", NULL)
+cdef void flag_ends(const uint8_t* text, size_t size, uint8_t mark, uint8_t* flags) noexcept nogil:
+    cdef bytevec following
+    cdef size_t at = 0
+    flags[0] = 0
+    while at < size:
+        following = load(text + at + 1)
+        store(flags + at + 1, between(load(text + at), c'0', c'9')
+              & ~(between(following, c'0', c'9') | equal(following, mark)))
+        at += LANES
+
+
+cdef ShortKernels kernels
+kernels.parse = parse_short
+kernels.flag_ends = flag_ends
+KERNELS = PyCapsule_New(&kernels, "ShortKernels", NULL)

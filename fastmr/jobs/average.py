@@ -23,8 +23,13 @@ class ScoresInputFormat(TableInputFormat):
 
     named = True
 
+    def splits(self, file: Split, size: int) -> Iterable[Split]:
+        # Many small files are settled sooner by the tasks that read them.
+        return [file] if file.size <= size else super().splits(file, size)
+
     def read(self, split: Split) -> Iterable[tuple[Any, Any]]:
-        return NamedReader(self.lines(split), split.layout)
+        layout = split.layout or self.settle(split)
+        return NamedReader(self.lines(split), layout)
 
 
 class StatsOutputFormat(TextOutputFormat):

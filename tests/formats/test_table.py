@@ -1,3 +1,4 @@
+import contextlib
 import gzip
 import math
 import struct
@@ -15,6 +16,7 @@ from fastmr.formats.base import Split
 from fastmr.formats.table import Layout, TableInputFormat
 
 POINTS = [(1.5, -2), (30, 0.25), (5, 6)]
+ENDS = ["\n", "\r\n", "\r"]
 
 
 def splits(path, table, size=1 << 30):
@@ -125,6 +127,27 @@ def test_bulk_reading_also_of_one_endless_line(write, form):
         while count := rows.read_into(block):
             found.append(block[:count].copy())
     assert np.array_equal(np.concatenate(found), points)
+
+
+FIELDS = st.from_regex(r" ?-?[0-9]{0,10}(\.[0-9]{0,9})?", fullmatch=True) | st.text("01.-+e x")
+
+
+@settings(max_examples=150)
+@given(st.lists(st.lists(FIELDS, min_size=2, max_size=3), max_size=12), st.sampled_from(ENDS))
+def test_bulk_reading_agrees_with_float(tmp_path_factory, rows, end):
+    path = tmp_path_factory.mktemp("in") / "points"
+    rows = [["1.5", "2.5"]] * 40 + [each for row in rows for each in [row] + [["3", "-4.0"]] * 300]
+    path.write_bytes(end.join(map(",".join, rows)).encode())
+    expected = []
+    for row in rows:
+        with contextlib.suppress(ValueError):
+            x, y = map(float, row[:2])
+            if not "".join(row[2:]).strip() and math.isfinite(x + y):
+                expected.append((x, y))
+    table, block = TableInputFormat(), np.empty((len(rows), 2))
+    [split] = splits(path, table)
+    split.on_reject = lambda error: None
+    assert block[: table.rows(split).read_into(block)].tobytes() == np.array(expected).tobytes()
 
 
 @pytest.mark.parametrize(

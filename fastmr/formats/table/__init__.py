@@ -45,11 +45,12 @@ class TableInputFormat(TextInputFormat):
     def settle(self, file: Split) -> Layout:
         # Bytes that do not decode are left for the task that meets them to report.
         lenient = self.with_decoding(None, "replace" if self.errors == "strict" else None)
-        return settle(file, self.wanted, lambda count: first_lines(lenient.lines(file), count))
+        unwatched = file.whole()
+        unwatched.on_read = None
+        return settle(file, self.wanted, lambda count: first_lines(lenient.lines(unwatched), count))
 
     def splits(self, file: Split, size: int) -> Iterable[Split]:
         file.layout = self.settle(file)
-        file.reader = None
         return super().splits(file, size)
 
     def rows(self, split: Split) -> RowReader:

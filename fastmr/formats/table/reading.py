@@ -26,6 +26,7 @@ class Reading:
         self._dialects = [Dialect(separator, mark, True) for mark in wanted.decimal or ".,"]
         self.rows = [self._dialects[0].split(line) for line in lines]
         self.header = self._find_named_columns()
+        self.lacks_columns = self.header is None and str in map(type, wanted.columns)
         self.padding = 0
         if wanted.named and not wanted.columns:
             self._cut_at_last_separator()
@@ -33,10 +34,6 @@ class Reading:
             self._choose_columns()
         self._numeric = self.columns[wanted.named :]
         self.fitting = [at for at, row in enumerate(self.rows) if self._fits(row)]
-
-    @property
-    def lacks_columns(self) -> bool:
-        return self.header is None and any(isinstance(name, str) for name in self._wanted.columns)
 
     def values(self) -> list[list[str]]:
         return [[self.rows[at][column] for column in self.columns] for at in self.fitting]
@@ -79,7 +76,8 @@ class Reading:
     def _is_number(self, field: str) -> bool:
         if field.endswith(","):  # that is a separator, not a decimal mark
             return False
-        return any(dialect.number(field) is not None for dialect in self._dialects)
+        first, last = self._dialects[0], self._dialects[-1]
+        return first.number(field) is not None or last.number(field) is not None
 
     def _has_width(self, row: list[str]) -> bool:
         return _filled(row) <= self.width <= len(row) and max(self.columns) < self.width
@@ -93,7 +91,7 @@ class Reading:
             and row[self.columns[0]].endswith((",", ";"))
         ):
             return False  # as in `Ann, 90`
-        return all(self._is_number(row[column]) for column in self._numeric)
+        return all(map(self._is_number, [row[column] for column in self._numeric]))
 
     def find_body(self) -> tuple[int | None, int]:
         """The header's line, if there is one, and the first line below title and header."""

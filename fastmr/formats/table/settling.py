@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import islice, pairwise
 
 from fastmr._ext.table.fields import marks_shown
 from fastmr.errors import JobError, brief
@@ -9,8 +10,8 @@ from fastmr.formats.base import Split
 from fastmr.formats.table.layout import SEPARATORS, Layout, Wanted
 from fastmr.formats.table.reading import MAX_TITLE_LINES, Reading
 
-FIRST_LINES = 32
-MORE_LINES = 4096  # to look at, if the first leave a doubt
+FIRST_LINES = 10
+MORE_LINES = 100, 4000  # to look at, for as long as a doubt is left
 
 _BRACKETED = re.compile(r'[\s\["]*\(\s*[-+.]*\d')
 _IN_BRACKETS = re.compile(r"\(([^()]*)\)")
@@ -29,8 +30,10 @@ def settle(file: Split, wanted: Wanted, first_lines: Callable[[int], Sample]) ->
             if _BRACKETED.match(line):
                 return _settle_brackets(file, wanted, sample, at)
     readings = _best_readings([line for _, line in sample], wanted)
-    if len(sample) == FIRST_LINES and _leave_doubt(readings):
-        sample = first_lines(MORE_LINES)
+    for seen, more in pairwise((FIRST_LINES, *MORE_LINES)):
+        if len(sample) < seen or not _leave_doubt(readings):
+            break
+        sample = first_lines(more)
         readings = _best_readings([line for _, line in sample], wanted)
     reading = _only_reading(file, readings)
     header, body = reading.find_body()
@@ -46,7 +49,7 @@ def _settle_brackets(file: Split, wanted: Wanted, sample: Sample, body: int) -> 
     if any(line.lstrip()[0] in "+-.0123456789" and "(" not in line for _, line in sample[:body]):
         raise JobError(f"{file.name}: some points are in brackets and some are not")
     text = " ".join(line for _, line in sample[body:])
-    rows = [match[1] for match, _ in zip(_IN_BRACKETS.finditer(text), range(256), strict=False)]
+    rows = [match[1] for match in islice(_IN_BRACKETS.finditer(text), MORE_LINES[0])]
     reading = _only_reading(file, _best_readings(rows or [""], wanted))
     _check_columns(file, wanted, reading, None)
     _note_skipped(file, sample[:body], None)
@@ -62,6 +65,8 @@ def _best_readings(lines: Sequence[str], wanted: Wanted) -> list[Reading]:
     if wanted.width and "," in present and len(present) > 1:
         present.append(", ")
     readings = [Reading(lines, mark, wanted) for mark in present or " "]
+    if not readings[1:]:
+        return readings
     most = max(map(_rank, readings))
     return [reading for reading in readings if _rank(reading) == most]
 
@@ -83,9 +88,10 @@ def _rivals(readings: list[Reading]) -> list[Reading]:
 
 
 def _leave_doubt(readings: list[Reading]) -> bool:
-    shown = set(map(marks_shown, readings[0].numbers()))
-    comma_is_open = shown <= {"", ".,"} and "," in "".join(readings[0].numbers())
-    return len(_rivals(readings)) > 1 or not readings[0].fitting or comma_is_open
+    if len(readings[0].fitting) < FIRST_LINES - 2 or len(_rivals(readings)) > 1:
+        return True
+    numbers = readings[0].numbers()
+    return "," in "".join(numbers) and set(map(marks_shown, numbers)) <= {"", ".,"}
 
 
 def _only_reading(file: Split, readings: list[Reading]) -> Reading:
