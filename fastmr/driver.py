@@ -34,22 +34,27 @@ def run_steps(
 ) -> Result:
     steps = [step._replace(conf=Conf({**step.conf, **options.conf})) for step in steps]
     with Run(options._replace(conf=steps[0].conf), output) as run:
-        sources = find_sources(input, run)
-        run.start(inline=_is_quick(steps, sources))
-        target = Output(run, output, steps[-1].output_format, sources)
-        counters = []
-        earlier: dict[str, int] = {}
-        for number, step in enumerate(steps, 1):
-            destination = target.destination if number == len(steps) else _typed()
-            tag = f"-step{number}" if number < len(steps) else ""
-            runner = StepRunner(run, step, destination, target.destination, tag)
-            runner.process(sources, options.limit if number == 1 else None)
-            counters.append(runner.counters)
-            run.discard(earlier)
-            if number < len(steps):
-                sources, earlier = [Result(run, destination, None, []).source()], destination.files
-        target.finish()
-        return Result(run, target.destination, target.path, counters)
+        return run_sources(run, steps, find_sources(input, run), output)
+
+
+def run_sources(
+    run: Run, steps: Sequence[Step], sources: list[Source], output: AnyOutput
+) -> Result:
+    run.start(inline=_is_quick(steps, sources))
+    target = Output(run, output, steps[-1].output_format, sources)
+    counters = []
+    earlier: dict[str, int] = {}
+    for number, step in enumerate(steps, 1):
+        destination = target.destination if number == len(steps) else _typed()
+        tag = f"-step{number}" if number < len(steps) else ""
+        runner = StepRunner(run, step, destination, target.destination, tag)
+        runner.process(sources, run.options.limit if number == 1 else None)
+        counters.append(runner.counters)
+        run.discard(earlier)
+        if number < len(steps):
+            sources, earlier = [Result(run, destination, None, []).source()], destination.files
+    target.finish()
+    return Result(run, target.destination, target.path, counters)
 
 
 class Output:

@@ -1,4 +1,4 @@
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint32_t
 
 from fastmr._ext.base.memory cimport Buffer
 from fastmr._ext.shuffle.records cimport Record
@@ -12,9 +12,8 @@ cdef class WordMapper(TextMapper):
     cdef object fullmatch
     cdef KeyTable verdicts  # so that the pattern runs once per word, not once per occurrence
     cdef Buffer lowered, positions
-
-    # Takes each batch of (word, 1) records. By default they are written.
-    cdef int take_words(self, const Record* words, size_t count) except -1
+    cdef uint8_t[64] value  # encoded and padded; written with each word
+    cdef uint32_t value_size
 
     cdef int _lower(self, const uint8_t* text, size_t size) except -1
     cdef int _split(self, const uint8_t* text, size_t size) except -1

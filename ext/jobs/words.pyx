@@ -1,8 +1,8 @@
 """Splits text into words."""
 
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport int64_t
 
-from fastmr._ext.serial.values cimport append_utf8, decode_utf8
+from fastmr._ext.serial.values cimport append_utf8, decode_utf8, put_int
 from fastmr._ext.shuffle.records cimport BATCH_RECORDS
 from fastmr._ext.text.scan cimport POSITIONS_SLACK, is_space, scanner
 
@@ -12,9 +12,6 @@ cdef enum:
     KEEP = 1
     DROP = 2
 
-cdef uint8_t[64] ONE  # the encoded value 1, padded
-ONE[0] = 1
-
 
 cdef class WordMapper(TextMapper):
     """Writes (word, 1) for each word between ASCII white space that passes the filters."""
@@ -23,9 +20,7 @@ cdef class WordMapper(TextMapper):
         self.lower, self.min_length, self.words_only = lower, min_length, True
         self.fullmatch = pattern and pattern.fullmatch
         self.lowered, self.positions = Buffer(), Buffer()
-
-    cdef int take_words(self, const Record* words, size_t count) except -1:
-        return self.context.put(words, count)
+        self.value_size = put_int(self.value, 1) - &self.value[0]
 
     cdef int map_text(self, const uint8_t* text, size_t size, int64_t offset) except -1:
         cdef size_t stretch
@@ -52,6 +47,8 @@ cdef class WordMapper(TextMapper):
 
     cdef int _split(self, const uint8_t* text, size_t size) except -1:
         cdef Record[BATCH_RECORDS] words
+        cdef const uint8_t* value = self.value
+        cdef uint32_t value_size = self.value_size
         # Only the first STRETCH_BYTES hold spaces; lower-casing may widen them by half.
         cdef uint32_t* edges = <uint32_t*>self.positions.reserve(
             sizeof(uint32_t) * (min(size, <size_t>2 * STRETCH_BYTES) + 2 + POSITIONS_SLACK)
@@ -60,14 +57,14 @@ cdef class WordMapper(TextMapper):
         while left:
             count = min(left, <size_t>BATCH_RECORDS)
             for index in range(count):
-                words[index] = Record(text + edges[0], &ONE[0], edges[1] - edges[0], 0, 1)
+                words[index] = Record(text + edges[0], value, edges[1] - edges[0], 0, value_size)
                 edges += 2
             left -= count
             if self.min_length > 1:
                 count = keep_long(words, count, self.min_length)
             if self.fullmatch is not None:
                 count = self._keep_matching(words, count)
-            self.take_words(words, count)
+            self.context.put(words, count)
         return 0
 
     cdef Py_ssize_t _keep_matching(self, Record* words, size_t count) except -1:

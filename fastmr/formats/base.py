@@ -35,7 +35,7 @@ class Split:
 
     def open(self) -> IO[bytes]:
         """The whole file from its start, decompressed if its extension says so."""
-        stream = storage.open_input(self.path, self.on_read)
+        stream = storage.open_input(self.path, self.on_read, self.end)
         codec = compression.codec_of(self.path)
         return codec.reader(stream, self.name) if codec else stream
 

@@ -60,7 +60,7 @@ def main() -> None:
 
 
 @functools.lru_cache(maxsize=1)
-def _leftovers(kind: type) -> dict[object, Any]:
+def _leftovers(kind: str) -> dict[object, Any]:
     return {}
 
 
@@ -74,4 +74,4 @@ def _run(channel: Channel, task: Task[Any], scratch: str, memory: int) -> Done:
             due = time.monotonic() + REPORT_SECONDS
             channel.send(done)
 
-    return attempt_task(task, Attempt(scratch, memory, advance, _leftovers(type(task))))
+    return attempt_task(task, Attempt(scratch, memory, advance, _leftovers(type(task).__name__)))

@@ -33,7 +33,7 @@ class SharedSlot(Slot):
     def open(self, attempt: Attempt, pieces: list[Piece], head: bytearray) -> Iterator[IO[bytes]]:
         started = time.monotonic()
         spare = ScratchFile(attempt.new_path("piece"))
-        with _Holder(min(attempt.memory * 3 // 8, _MAX_BUFFER_BYTES), spare) as holder:
+        with _Holder(_buffer(attempt), spare) as holder:
             yield holder  # type: ignore[misc]
             patience = 0 if holder.file else time.monotonic() - started
             offset = self._claim(holder.size - len(head), patience)
@@ -74,13 +74,22 @@ class SharedSlot(Slot):
             os.close(ledger)
 
 
+def _buffer(attempt: Attempt) -> mmap.mmap:
+    capacity = min(attempt.memory * 3 // 8, _MAX_BUFFER_BYTES)
+    buffer: mmap.mmap | None = attempt.leftovers.get(_Holder)
+    if buffer is None or len(buffer) != capacity:
+        buffer = attempt.leftovers[_Holder] = mmap.mmap(-1, capacity, mmap.MAP_PRIVATE)
+        with suppress(AttributeError, OSError):
+            buffer.madvise(mmap.MADV_HUGEPAGE)
+    buffer.seek(0)
+    return buffer
+
+
 class _Holder(io.RawIOBase):
     """Keeps what is written in memory, or once that is full in a file."""
 
-    def __init__(self, capacity: int, path: str) -> None:
-        self.buffer = mmap.mmap(-1, capacity, mmap.MAP_PRIVATE)
-        with suppress(AttributeError, OSError):
-            self.buffer.madvise(mmap.MADV_HUGEPAGE)
+    def __init__(self, buffer: mmap.mmap, path: str) -> None:
+        self.buffer = buffer
         self.file: IO[bytes] | None = None
         self.size, self._path = 0, path
 
