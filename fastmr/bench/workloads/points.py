@@ -62,12 +62,12 @@ def check(inputs: list[str], output: str) -> bool:
     for _ in range(ROUNDS):
         halves = (centroids**2).sum(axis=1) / 2
         labels = np.concatenate([(halves - part @ centroids.T).argmin(axis=1) for part in parts])
+        if len(empty := np.setdiff1d(np.arange(k), labels)):
+            distances = ((points - centroids[labels]) ** 2).sum(axis=1)
+            labels[np.argsort(-distances, kind="stable")[: len(empty)]] = empty
         sums = np.stack([np.bincount(labels, column, k) for column in points.T], axis=1)
         sizes = np.bincount(labels, minlength=k)[:, None]
         centroids = np.where(sizes, sums / np.maximum(sizes, 1), centroids)
-        if empty := np.count_nonzero(sizes == 0):
-            distances = ((points - centroids[labels]) ** 2).sum(axis=1)
-            centroids[sizes[:, 0] == 0] = points[np.argsort(-distances, kind="stable")[:empty]]
     return bool(np.allclose(found, centroids, rtol=0, atol=1e-7))
 
 
