@@ -1,29 +1,41 @@
 # The float64 arithmetic that defines the result. It rounds alike at every CPU level.
 from cython cimport floating
 
-from fastmr._ext.kmeans.floatvec cimport float_octet, octet, octet_sum, widen_octet
+from fastmr._ext.kmeans.floatvec cimport PACK, float_pack, pack, widen_pack
 
 
-cdef inline octet load_octet(const floating* source) noexcept nogil:
+cdef inline pack load_pack(const floating* source) noexcept nogil:
     if floating is float:
-        return widen_octet((<const float_octet*>source)[0])
+        return widen_pack((<const float_pack*>source)[0])
     else:
-        return (<const octet*>source)[0]
+        return (<const pack*>source)[0]
+
+
+cdef inline double distance_by_eights(const floating* point, const double* centroid,
+                                      size_t width) noexcept nogil:
+    """Eight running sums, in however many registers that takes."""
+    cdef pack[8] squares
+    cdef pack step
+    cdef double[8] sums
+    cdef size_t at = 8
+    cdef int part
+    for part in range(8 // PACK):
+        step = load_pack(point + part * PACK) - load_pack(centroid + part * PACK)
+        squares[part] = step * step
+    while at + 8 <= width:
+        for part in range(8 // PACK):
+            step = load_pack(point + at + part * PACK) - load_pack(centroid + at + part * PACK)
+            squares[part] += step * step
+        at += 8
+    for part in range(8 // PACK):
+        (<pack*>sums)[part] = squares[part]
+    return ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]))
 
 
 cdef inline double short_distance(const floating* point, const double* centroid,
                                   size_t width) noexcept nogil:
-    cdef octet step, squares
-    cdef double total = 0, gap
-    cdef size_t at = 0
-    if width >= 8:
-        step = load_octet(point) - load_octet(centroid)
-        squares, at = step * step, 8
-        while at + 8 <= width:
-            step = load_octet(point + at) - load_octet(centroid + at)
-            squares += step * step
-            at += 8
-        total = octet_sum(squares)
+    cdef size_t at = width // 8 * 8
+    cdef double gap, total = distance_by_eights(point, centroid, width) if at else 0
     while at < width:
         gap = point[at] - centroid[at]
         total += gap * gap
@@ -51,16 +63,16 @@ cdef inline double squared_distance(const floating* point, const double* centroi
 cdef inline void add_point(const floating* point, size_t width, double sign,
                            const double* rounders, size_t limbs, double* sums) noexcept nogil:
     """Add or take away a point without rounding; see `fastmr.jobs.kmeans.limbs`."""
-    cdef octet rests, parts
+    cdef pack rests, parts
     cdef double rest, part
     cdef size_t at = 0, limb
-    while at + 8 <= width:
-        rests = load_octet(point + at) * sign
+    while at + PACK <= width:
+        rests = load_pack(point + at) * sign
         for limb in range(limbs):
             parts = (rests + rounders[limb]) - rounders[limb]
-            (<octet*>(sums + limb * width + at))[0] += parts
+            (<pack*>(sums + limb * width + at))[0] += parts
             rests -= parts
-        at += 8
+        at += PACK
     while at < width:
         rest = point[at] * sign
         for limb in range(limbs):

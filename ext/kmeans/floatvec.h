@@ -1,5 +1,4 @@
-/* Floats, as many as a register of the CPU level holds; and always eight doubles, so that
-   sums of them are added in the same order everywhere. */
+/* Vectors of as many floats, or doubles, as a register of the CPU level holds. */
 #pragma once
 #include <stdint.h>
 
@@ -37,8 +36,8 @@
 typedef FM_VECTOR(float, FM_FLOATS) fm_floats;
 typedef FM_VECTOR(int32_t, FM_FLOATS) fm_mask;
 typedef FM_VECTOR(double, FM_FLOATS) fm_doubles;
-typedef FM_VECTOR(double, 8) fm_octet;
-typedef FM_VECTOR(float, 8) fm_float_octet;
+typedef FM_VECTOR(double, FM_FLOATS / 2) fm_pack;
+typedef FM_VECTOR(float, FM_FLOATS / 2) fm_float_pack;
 
 #if defined(__FMA__)
 #define fm_add_product(sum, a, b) FM_OP(fmadd)(a, b, sum)
@@ -60,5 +59,4 @@ typedef FM_VECTOR(float, 8) fm_float_octet;
 #define fm_fetch_ahead(address) __builtin_prefetch(address, 0, 2)
 #define fm_narrow(v) __builtin_convertvector(v, fm_floats)
 #define fm_widen(v) __builtin_convertvector(v, fm_doubles)
-#define fm_widen_octet(v) __builtin_convertvector(v, fm_octet)
-#define fm_octet_sum(v) (((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7])))
+#define fm_widen_pack(v) __builtin_convertvector(v, fm_pack)

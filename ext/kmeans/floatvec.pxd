@@ -4,10 +4,11 @@
 cdef extern from "kmeans/floatvec.h" nogil:
     ctypedef float floats "fm_floats"
     ctypedef double doubles "fm_doubles"  # as many as `floats`
-    ctypedef double octet "fm_octet"
-    ctypedef float float_octet "fm_float_octet"
+    ctypedef double pack "fm_pack"  # half as many, which fill one register
+    ctypedef float float_pack "fm_float_pack"
     enum:
         LANES "FM_FLOATS"
+        PACK "(FM_FLOATS / 2)"
         REGISTERS "FM_REGISTERS"
     floats spread "fm_spread"(float number)
     floats add_product "fm_add_product"(floats total, floats left, floats right)
@@ -22,5 +23,4 @@ cdef extern from "kmeans/floatvec.h" nogil:
     void fetch_ahead "fm_fetch_ahead"(const void* address)
     floats narrow "fm_narrow"(doubles lanes)
     doubles widen "fm_widen"(floats lanes)
-    octet widen_octet "fm_widen_octet"(float_octet lanes)
-    double octet_sum "fm_octet_sum"(octet lanes)
+    pack widen_pack "fm_widen_pack"(float_pack lanes)

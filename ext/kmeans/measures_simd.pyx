@@ -1,3 +1,4 @@
+# distutils: extra_compile_args = -funroll-loops
 """Passes over points in plain float64: their range, their distances, and k-means++."""
 
 from cython cimport floating
