@@ -102,7 +102,7 @@ class Loader:
         mapped = runner.map([self._prepare(each, reading, files) for each in self.sources], limit)
         agreement = Agreement()
         for name in sorted(runner.counters.keys() - ENGINE_COUNTERS):
-            if name.startswith("["):
+            if name.startswith("["):  # from RowMapper, as only tasks see the width of records
                 agreement.check("a part of the input", *json.loads(name))
                 del runner.counters[name]
         del runner.counters["MAP_OUTPUT_RECORDS"], runner.counters["MAP_OUTPUT_BYTES"]  # chunks
