@@ -1,11 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-EXTRAS := hdfs,json,parquet,plot,s3
+EXTRAS := hdfs,json,parquet,plot,ray,s3
 # A plain path entry: setuptools' default import hook would slow every start.
 INSTALL := $(BIN)/pip install --quiet --no-build-isolation --config-settings editable_mode=compat
 
-.PHONY: build demo test test-interop lint bench clean
+.PHONY: build demo test test-interop test-cluster lint bench clean
 
 build: $(VENV)/.installed
 	$(BIN)/python setup.py --quiet build_ext --inplace
@@ -19,6 +19,11 @@ test: build $(VENV)/.group-test
 # Against real Hadoop, HDFS and S3 servers. Needs Java, Maven and SeaweedFS.
 test-interop: build $(VENV)/.group-test
 	$(BIN)/pytest tests/interop
+
+# On a real Ray cluster, in namespaces: only loopback, and a private disk for each node. Linux.
+ISOLATED := unshare --map-root-user --net --mount sh -c 'ip link set lo up && exec "$$@"' isolated
+test-cluster: build $(VENV)/.group-test
+	$(ISOLATED) $(BIN)/pytest tests/cluster
 
 lint: build $(VENV)/.group-test $(VENV)/.group-lint
 	$(BIN)/ruff check .

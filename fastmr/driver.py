@@ -13,6 +13,7 @@ from fastmr.engine.phases import StepRunner
 from fastmr.engine.plan import Source, Step
 from fastmr.engine.run import Run
 from fastmr.engine.splitting import total_work
+from fastmr.engine.tasks import ScratchFile
 from fastmr.errors import UsageError
 from fastmr.formats.base import OutputFormat
 from fastmr.formats.storage import Location, locate
@@ -66,15 +67,18 @@ class Output:
         self._run = run
         self.path: str | None = None
         self.folder: StagedFolder | RemoteFolder | None = None
+        files = [file for source in sources for file in source.files if file.path]
+        run.shared_paths += [(f.path, f.name) for f in files if not isinstance(f.path, ScratchFile)]
         if output is None:
             self.destination = _typed()
             run.keeps_scratch = True
         elif isinstance(output, str | os.PathLike) and os.fspath(output):
             location = locate(output, run.options.conf)
-            inputs = (file.path for source in sources for file in source.files if file.path)
+            inputs = (file.path for file in files)
             self.path = str(location)
             self.folder, self.destination = _open_folder(run, location, inputs, output_format)
             run.cleanup.callback(self.folder.close)
+            run.shared_paths.append((self.folder.attempts, f"the output {self.path}"))
         elif not isinstance(output, str | os.PathLike) and hasattr(output, "write"):
             self.destination = StreamDestination(output_format, output)
         else:

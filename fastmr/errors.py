@@ -64,3 +64,7 @@ def as_job_error(error: BaseException) -> FastmrError:
     if isinstance(error, OSError) and error.strerror:
         return JobError(f"{error.filename}: {error.strerror}" if error.filename else error.strerror)
     return JobError(user_traceback(error))
+
+
+def missing_extra(extra: str, purpose: str) -> UsageError:
+    return UsageError(f'{purpose} needs an extra: in fastmr\'s source, `pip install ".[{extra}]"`')

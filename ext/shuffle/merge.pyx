@@ -54,7 +54,7 @@ def merge_runs(paths, Sink sink not None, bytes lower not None=b"", bytes upper=
     return LoserTree(readers, len(os.path.commonprefix([lower, upper or b""]))).pump(sink)
 
 
-cdef object bound(size_t run, bytes key, tuple within):
+cdef object bound(Py_ssize_t run, bytes key, tuple within):
     if not within or run > within[0]:
         return key
     return within[1] if run == within[0] else key + b"\0"

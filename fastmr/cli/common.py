@@ -37,6 +37,7 @@ def job_parser(command: str) -> argparse.ArgumentParser:
     add("--encoding", help="of text input (default: utf-8)")
     add("--errors", help="for bytes that do not decode: replace, ignore, surrogateescape")
     add("--executor", choices=EXECUTORS, default="local", help="where tasks run")
+    add("--address", help="of the Ray cluster (default: the one running on this machine)")
     add("--report", metavar="FILE", help="write counters and timings as JSON")
     add("--trace", metavar="FILE", help="write the task timeline, for Perfetto")
     add("--limit", type=int, metavar="N", help="try the job on the first N records")
@@ -92,6 +93,7 @@ def run_job(options: argparse.Namespace, start: Callable[..., Result]) -> Result
             resume=options.resume,
             max_bad_records=options.max_bad_records,
             executor="inline" if options.pdb else options.executor,
+            address=options.address,
             conf=options.settings,
             files=files,
             limit=options.limit,

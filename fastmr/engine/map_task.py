@@ -17,6 +17,7 @@ from fastmr.engine.user_code import UserCode
 from fastmr.errors import FastmrError, JobError, RecordError, as_job_error
 from fastmr.formats import storage
 from fastmr.formats.base import InputFormat, OutputFormat, Split
+from fastmr.formats.typed import TypedInputFormat
 
 _FIXED_BYTES = 2 << 20  # the read, batch and write buffers
 _MIN_BYTES = 64 << 10
@@ -88,6 +89,7 @@ class MapTask(Task[Mapped]):
             report.notes |= split.notes
             if split.path:
                 storage.check_unchanged(split.path, split.size)
+            if split.path and not isinstance(plan.readers[source][0], TypedInputFormat):
                 report.counters["BYTES_READ"] += split.end - split.start
         context.close()
         report.counters["MAP_INPUT_RECORDS"] += len(report.bad_records)

@@ -13,7 +13,7 @@ from fastmr.errors import UsageError
 
 MIN_TASK_MEMORY = 8 << 20
 INTERPRETER_BYTES = 40 << 20
-EXECUTORS = ("local", "inline")
+EXECUTORS = ("local", "inline", "ray")
 
 
 class RunOptions(TypedDict, total=False):
@@ -27,6 +27,7 @@ class RunOptions(TypedDict, total=False):
     resume: bool
     max_bad_records: int
     executor: str
+    address: str | None
     conf: Mapping[str, Any] | None
     files: Files
     limit: int | None
@@ -42,10 +43,12 @@ class Options(NamedTuple):
     resume: bool
     max_bad_records: int
     executor: str
+    address: str | None
     conf: Conf
     files: dict[str, str]
     limit: int | None
     progress: Progress
+    given: RunOptions  # as the user wrote them
 
     @property
     def task_memory(self) -> int:
@@ -79,6 +82,8 @@ def settle_options(given: RunOptions) -> Options:
     executor = given.get("executor", "local")
     if executor not in EXECUTORS:
         raise UsageError(f"the executor should be one of {', '.join(EXECUTORS)}, not {executor!r}")
+    if given.get("address") and executor != "ray":
+        raise UsageError("an address is for the executor ray")
     tmp = given.get("tmp") or machine.scratch_parent()
     if not tmp:
         raise UsageError("found no folder on disk for scratch files; name one with tmp or --tmp")
@@ -91,10 +96,12 @@ def settle_options(given: RunOptions) -> Options:
         resume=given.get("resume", False),
         max_bad_records=whole_number(given.get("max_bad_records", 0), "max_bad_records", 0),
         executor=executor,
+        address=given.get("address"),
         conf=Conf(given.get("conf")),
         files=name_files(given.get("files", ())),
         limit=None if limit is None else whole_number(limit, "limit", 0),
         progress=given.get("progress") or Progress(),
+        given=given,
     )
 
 

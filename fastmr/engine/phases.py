@@ -8,12 +8,13 @@ from fastmr._ext.aggregate.stages import AggregateReducer
 from fastmr._ext.task.reducers import CompiledReducer
 from fastmr.counters import ENGINE_COUNTERS, MAX_COUNTERS
 from fastmr.engine.map_task import Mapped, MapPlan, MapTask, check_bad_records
+from fastmr.engine.merging import as_sliced, narrow, slice_by_node
 from fastmr.engine.output.destinations import Destination
 from fastmr.engine.output.named import Outlet
 from fastmr.engine.output.slots import Piece
 from fastmr.engine.plan import AnyReducer, Source, Step
 from fastmr.engine.ranges import cut_parts
-from fastmr.engine.reduce_task import MergeTask, ReducePlan, ReduceTask
+from fastmr.engine.reduce_task import ReducePlan, ReduceTask
 from fastmr.engine.run import Run
 from fastmr.engine.spills import Spill
 from fastmr.engine.splitting import share_out
@@ -21,10 +22,10 @@ from fastmr.engine.tasks import Report, TaskId
 from fastmr.engine.user_code import UserCode
 from fastmr.errors import JobError
 from fastmr.formats.limited import Allowance, LimitedInputFormat
+from fastmr.formats.typed import TypedOutputFormat
 
-MAX_FAN_IN = 256
-_BUDGET_PER_RUN = 2 << 20  # a run being merged keeps about a quarter of this resident
 _MAX_RANGE_BYTES = 16 << 20
+_MAX_CLUSTER_RANGE_BYTES = 2 << 30
 _RANGES_PER_WORKER = 8
 
 
@@ -39,12 +40,8 @@ class StepRunner:
         named: Destination | None = None,
         tag: str = "",
     ) -> None:
-        self._run, self._destination, self._named, self._tag = (
-            run,
-            destination,
-            named or destination,
-            tag,
-        )
+        self._run, self._destination = run, destination
+        self._named, self._tag = named or destination, tag
         self._step = step._replace(output_format=destination.format)
         self.counters = Counter(dict.fromkeys(ENGINE_COUNTERS, 0))
 
@@ -56,7 +53,8 @@ class StepRunner:
             spills = self.merge([spill for task in mapped for spill in task.spills])
             pieces += self.reduce(spills)
             self._run.discard(spill.path for spill in spills)
-        self.counters["BYTES_WRITTEN"] += sum(piece.size for piece in pieces)
+        if not isinstance(self._destination.format, TypedOutputFormat):
+            self.counters["BYTES_WRITTEN"] += sum(piece.size for piece in pieces)
         self._destination.gather(self._run, [piece for piece in pieces if not piece.name])
         if named := [piece for piece in pieces if piece.name]:
             self._named.gather(self._run, named)
@@ -103,41 +101,48 @@ class StepRunner:
         return [Outlet(task, slot, named) for slot in slots]
 
     def merge(self, spills: list[Spill]) -> list[Spill]:
-        """Merge just enough neighbours that a reducer can read all the runs at once."""
-        options = self._run.planning
-        fan_in = min(max(options.task_memory // _BUDGET_PER_RUN, 4), MAX_FAN_IN)
-        while (excess := len(spills) - fan_in) > 0:
-            size = min(fan_in, -(-excess // options.workers) + 1)
-            count = min(-(-excess // (size - 1)), len(spills) // size)
-            groups = [spills[size * number : size * (number + 1)] for number in range(count)]
-            merged = self._run.execute("merge", [MergeTask(group) for group in groups])
-            self.counters["SPILLED_RECORDS"] += sum(spill.records for spill in merged)
-            self._run.discard(spill.path for group in groups for spill in group)
-            spills = merged + spills[size * count :]
+        spills, records = narrow(self._run, spills)
+        self.counters["SPILLED_RECORDS"] += records
         return spills
 
     def reduce(self, spills: list[Spill]) -> list[Piece]:
         run, step = self._run, self._step
         has_state, isolated = _find_state(step.reducer)
-        workers, range_size = run.planning.workers, None
-        if has_state or not (self._destination.may_divide and self._named.may_divide):
-            run.history.idle_workers = max(run.history.idle_workers, workers - step.reducers)
-        elif workers > 1:
-            even = sum(spill.size for spill in spills) // (workers * _RANGES_PER_WORKER)
-            range_size = min(even + 1, run.planning.task_memory // 4, _MAX_RANGE_BYTES)
+        parts = cut_parts(step, spills, self._range_size(spills, has_state))
+        ranges = [keys for part in parts for keys in part]
+        outlets = [
+            each for n, part in enumerate(parts) for each in self._outlets("r", n, len(part))
+        ]
+        if run.shares_scratch:
+            inputs = [[spill.path for spill in spills]] * len(ranges)
+        else:
+            inputs, ranges = slice_by_node(run, spills, ranges), list(map(as_sliced, ranges))
         reducer = step.reducer
         reducer = AggregateReducer(reducer) if isinstance(reducer, Aggregator) else reducer
         formats = step.output_format, self._named.format
         plan = run.pack(ReducePlan(reducer, step.layout, *formats, step.conf))
-        runs, tasks = [spill.path for spill in spills], []
-        for number, ranges in enumerate(cut_parts(step, spills, range_size)):
-            for keys, outlet in zip(ranges, self._outlets("r", number, len(ranges)), strict=True):
-                tasks.append(ReduceTask(plan, runs, keys, outlet, reuse=not has_state))
-                tasks[-1].isolated = isolated
+        tasks = [
+            ReduceTask(plan, *work, reuse=not has_state, isolated=isolated)
+            for work in zip(inputs, ranges, outlets, strict=True)
+        ]
         reduced = run.execute("reduce", tasks)
+        if not run.shares_scratch:
+            run.discard(path for paths in inputs for path in paths)
         for task in reduced:
             self._count(task.report)
         return [piece for task in reduced for piece in task.pieces]
+
+    def _range_size(self, spills: list[Spill], has_state: bool) -> int | None:
+        """None if each part must be one task."""
+        run, workers = self._run, self._run.planning.workers
+        if has_state or not (self._destination.may_divide and self._named.may_divide):
+            run.history.idle_workers = max(run.history.idle_workers, workers - self._step.reducers)
+            return None
+        size = sum(spill.size for spill in spills)
+        if not run.shares_scratch:  # each range costs a transfer from each node
+            return min(size // (2 * workers) + 1, _MAX_CLUSTER_RANGE_BYTES)
+        even = size // (_RANGES_PER_WORKER * workers) + 1
+        return min(even, run.planning.task_memory // 4, _MAX_RANGE_BYTES) if workers > 1 else None
 
     def _count(self, report: Report) -> None:
         self.counters.update(report.counters)

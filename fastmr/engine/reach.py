@@ -60,6 +60,7 @@ class Reach:
     def __init__(self, *roots: object) -> None:
         self.has_state = False
         self.uses_modules = False  # of the user's own, whose state outlives a task
+        self.imported_later: set[str] = set()  # those that are imported inside a function
         self._globals: dict[tuple[str, str], object] = {}
         self._own_packages = {_package(root) for root in roots} - {"builtins", "functools"}
         self._stored: set[str] = set()  # attributes that methods assign
@@ -170,6 +171,8 @@ class Reach:
             own = spec is None or (spec.origin != "built-in" and not _is_library_file(spec.origin))
         self.has_state |= own
         self.uses_modules |= own
+        if own and package:
+            self.imported_later.add(package)
 
     def _visit_namespace(
         self, namespace: dict[str, Any], used: set[str], attributes: set[str], entered: set[str]

@@ -1,42 +1,23 @@
-"""The tasks after the map: merging runs into fewer, and reducing a range of keys."""
+"""A reduce task: a range of keys from all runs in, a piece of a part out."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from fastmr._ext.serial.keys import load_key
-from fastmr._ext.shuffle.merge import merge_runs
 from fastmr._ext.shuffle.partition import UnpartitionStage
 from fastmr._ext.shuffle.records import Sink
 from fastmr._ext.task.context import Context
 from fastmr._ext.task.reducers import CompiledReducer, FunctionReducer, Grouper
 from fastmr.conf import Conf
+from fastmr.engine.merging import merge_range
 from fastmr.engine.output.named import NamedOutputs, Outlet
 from fastmr.engine.output.slots import Piece, writing
 from fastmr.engine.parcel import Parcel
 from fastmr.engine.plan import KeyLayout
 from fastmr.engine.ranges import KeyRange
-from fastmr.engine.spills import Spill, Spiller
 from fastmr.engine.tasks import Attempt, Report, ScratchFile, Task
 from fastmr.engine.user_code import UserCode, open_reducer
 from fastmr.errors import brief
 from fastmr.formats.base import OutputFormat
-
-
-class MergeTask(Task[Spill]):
-    resumable = True
-
-    def __init__(self, spills: Sequence[Spill]) -> None:
-        self._paths = [spill.path for spill in spills]
-        self.weight = sum(spill.size for spill in spills)
-
-    def __str__(self) -> str:
-        return f"the merge of {len(self._paths)} runs"
-
-    def run(self, attempt: Attempt) -> Spill:
-        spiller = Spiller(attempt)
-        with spiller.open(self.weight) as sink:
-            merge_runs(self._paths, sink)
-        return spiller.spills[0]
 
 
 class ReducePlan(NamedTuple):
@@ -64,9 +45,10 @@ class ReduceTask(Task[Reduced]):
         keys: KeyRange,
         outlet: Outlet,
         reuse: bool,
+        isolated: bool,
     ) -> None:
         self._plan, self._runs, self._keys, self._outlet = plan, runs, keys, outlet
-        self._reuse, self.weight = reuse, keys.size
+        self._reuse, self.isolated, self.weight = reuse, isolated, keys.size
 
     def __str__(self) -> str:
         return f"the reduce of part {self._outlet.task.number}"
@@ -100,7 +82,6 @@ class ReduceTask(Task[Reduced]):
             grouper = Grouper(reducer, context)
             width = plan.layout.width
             sink: Sink = UnpartitionStage(width, grouper) if width else grouper
-            lower, upper, _, *within = self._keys
-            merge_runs(self._runs, plan.layout.unordering(sink), lower, upper, within[0], within[1])
+            merge_range(self._runs, self._keys, plan.layout.unordering(sink))
             grouper.close()
         return grouper

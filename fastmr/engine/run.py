@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, chdir, closing
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from fastmr.engine.executors.inline import InlineExecutor, ThreadExecutor
 from fastmr.engine.history import History, Phase, Span
@@ -16,6 +16,9 @@ from fastmr.engine.session import Session
 from fastmr.engine.tasks import Done, Executor, ScratchFile, Task
 from fastmr.engine.workspace import make_workspace
 from fastmr.errors import FastmrError, RecordError, as_job_error
+
+if TYPE_CHECKING:
+    from fastmr.engine.cluster.executor import RayExecutor
 
 T = TypeVar("T")
 _SLOW_REMOVAL_BYTES = 32 << 20
@@ -35,10 +38,11 @@ class Run:
         self.notes: dict[str, None] = {}  # for the user, as an ordered set
         self.history = History()
         self.keeps_scratch = False  # set when a result will go on using it
-        self.shares_scratch = True  # whether all tasks see the driver's scratch folder
+        self.shared_paths: list[tuple[str, str]] = []  # with names; all nodes must see them
         self.cleanup = ExitStack()
         self._key = os.fspath(output) if isinstance(output, str | os.PathLike) else ""
         self._kept: KeptFolder | None = None
+        self._cluster: RayExecutor | None = None
         self._executor: Executor = InlineExecutor()
         self._pack: Callable[[Any], Parcel[Any]] = Parcel
 
@@ -65,7 +69,9 @@ class Run:
         workspace = None
         if self.options.files:
             workspace = make_workspace(self.options.files, f"{self.scratch.path}/workspace")
-        if self.options.executor == "inline" or (inline and not threads):
+        if self.options.executor == "ray":
+            self._start_cluster(workspace)
+        elif self.options.executor == "inline" or (inline and not threads):
             self.options = self.planning = self.options._replace(workers=1)
             if workspace and not inline:
                 self.cleanup.enter_context(chdir(workspace))
@@ -91,9 +97,29 @@ class Run:
             self._executor, self._pack = resuming, Shipper(self.classes, fingerprint).pack
             self.planning = resuming.first_planning(self.options)
 
+    def _start_cluster(self, workspace: str | None) -> None:
+        from fastmr.engine.cluster.start import start_cluster
+        from fastmr.engine.shipping import Shipper
+
+        shipper = Shipper(self.classes, None)
+        self._executor = self._cluster = start_cluster(self, workspace, shipper.imported_later)
+        self._pack = shipper.pack
+
+    @property
+    def shares_scratch(self) -> bool:
+        """Whether all tasks see the driver's scratch folder."""
+        return self._cluster is None
+
+    def origin_of(self, file: str) -> str | None:
+        """The node that a scratch file is on; None off a cluster."""
+        return self._cluster.origin_of(file) if self._cluster else None
+
     def discard(self, files: Iterable[str]) -> None:
         """These scratch files will not be needed again."""
         paths = [] if self._kept else list(files)
+        if self._cluster:
+            self._cluster.discard(paths)
+            return
         if sum(map(os.path.getsize, paths)) < _SLOW_REMOVAL_BYTES:
             _remove(paths)
             return
@@ -109,7 +135,9 @@ class Run:
         """Bring scratch files, listed with their sizes, into the driver's own scratch folder."""
         for path in list(files):
             local = ScratchFile(os.path.join(self.scratch.path, os.path.basename(path)))
-            if path != local:
+            if self._cluster:
+                self._cluster.fetch(path)
+            elif path != local:
                 os.link(path, local)
             files[local] = files.pop(path)
 

@@ -24,7 +24,7 @@ class TemporaryFolder:
 
     def __init__(self, parent: str, prefix: str) -> None:
         os.makedirs(parent, exist_ok=True)
-        _sweep(parent, prefix)
+        sweep(parent, prefix)
         lock = None
         while lock is None:  # another run's sweep may get there between mkdir and flock
             self.path = os.path.join(parent, unique_name(prefix))
@@ -56,7 +56,7 @@ def _remove(path: str, lock: int, owner: int) -> None:
     os.close(lock)
 
 
-def _sweep(parent: str, prefix: str) -> None:
+def sweep(parent: str, prefix: str) -> None:
     for name in os.listdir(parent) if os.access(parent, os.R_OK) else []:
         token = name.removeprefix(prefix)
         if token == name or len(token) != 2 * _TOKEN_BYTES or token.strip("0123456789abcdef"):
@@ -81,10 +81,7 @@ class KeptFolder:
         digest = hashlib.sha256(f"{os.geteuid()}:{key}".encode(errors="replace")).hexdigest()
         self.path = os.path.join(parent, f".fastmr-resume-{digest[:32]}")
         os.makedirs(self.path, 0o700, exist_ok=True)
-        status = os.lstat(self.path)
-        # It holds pickles, and its name can be guessed.
-        if status.st_uid != os.geteuid() or status.st_mode & 0o077:
-            raise JobError(f"will not resume from {self.path}, which others can write or read")
+        check_private(self.path)
         if (lock := _lock(self.path)) is None:
             raise JobError("another run is resuming this job right now")
         self.release = weakref.finalize(self, os.close, lock)
@@ -92,6 +89,13 @@ class KeptFolder:
     def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
         self.release()
+
+
+def check_private(folder: str) -> None:
+    """For a folder that will hold pickles, and whose name others could know beforehand."""
+    status = os.lstat(folder)
+    if status.st_uid != os.geteuid() or status.st_mode & 0o077:
+        raise JobError(f"will not use {folder}, which others can write or read")
 
 
 def sync(path: str) -> None:

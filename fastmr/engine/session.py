@@ -1,5 +1,6 @@
 """Warm workers, shared by several runs."""
 
+from contextlib import ExitStack, closing
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Self
 
@@ -14,6 +15,7 @@ class Session:
 
     def __init__(self) -> None:
         self._pool: WorkerPool | None = None
+        self.cleanup = ExitStack()
 
     def __enter__(self) -> Self:
         self._token = _current.set(self)
@@ -21,8 +23,8 @@ class Session:
 
     def __exit__(self, *exception: object) -> None:
         _current.reset(self._token)
-        if self._pool:
-            self._pool.close()
+        self._pool = None
+        self.cleanup.close()
 
     @staticmethod
     def current() -> "Session | None":
@@ -32,5 +34,5 @@ class Session:
     def pool(self) -> "WorkerPool":
         from fastmr.engine.executors.pool import WorkerPool
 
-        self._pool = self._pool or WorkerPool()
+        self._pool = self._pool or self.cleanup.enter_context(closing(WorkerPool()))
         return self._pool

@@ -31,19 +31,22 @@ class Shipper:
 
     def __init__(self, classes: dict[str, type], digest: Callable[[object], bytes] | None) -> None:
         self.classes, self._digest = classes, digest
+        self.imported_later: set[str] = set()
 
     def pack(self, value: T) -> Parcel[T]:
         stream = io.BytesIO()
         pickler = CodePickler(stream, self.classes)
         try:
             pickler.dump(value)
-            module_data = Reach(*pickler.imported).module_data
+            reach = Reach(*pickler.own_code)
+            module_data = reach.module_data
             pickler.dump((dict(self.classes), module_data))
         except Exception as error:
             raise UsageError(
                 f"the job cannot be sent to its workers: {error}. Make such objects in a Mapper's "
                 "or Reducer's setup(), or inside the function"
             ) from error
+        self.imported_later |= reach.imported_later
         fingerprint = self._digest((value, module_data)) if self._digest else os.urandom(16)
         return PickledParcel(stream.getvalue(), pickler.files, fingerprint)
 
@@ -52,7 +55,7 @@ class CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, stream: object, classes: dict[str, type]) -> None:
         super().__init__(stream)
         self._classes = classes
-        self.imported: list[object] = []  # the user's own code that a worker will import
+        self.own_code: list[object] = []  # the user's functions and classes
         self.files: list[ScratchFile] = []
 
     def reducer_override(self, value: Any) -> Any:
@@ -68,8 +71,8 @@ class CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
         reduced = super().reducer_override(value)
         if reduced is not NotImplemented and isinstance(value, type):
             self._classes[name_class(value)] = value
-        if module and not is_library(module):
-            self.imported.append(value)
+        if module is None or not is_library(module):
+            self.own_code.append(value)
         return reduced
 
 

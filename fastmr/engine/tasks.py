@@ -25,10 +25,6 @@ class ScratchFile(str):
 
     __slots__ = ()
 
-    @property
-    def path(self) -> str:
-        return self
-
     def __reduce__(self) -> tuple[Any, ...]:
         return _arrive, (str(self),)
 
@@ -79,6 +75,7 @@ class Task(Generic[T_co]):
 
     weight = 1  # its share of the phase, for progress
     affinity: int | None = None  # tasks with the same number run on the same worker
+    beside: str | None = None  # a scratch file whose node the task should run on
     isolated = False  # needs a process in which no user code has run yet
     resumable = False  # all it does is in its result and in the ScratchFiles that this names
 

@@ -25,6 +25,9 @@ class Split:
         self.layout = layout  # what the format settled about the file before it was cut
         self.notes: dict[str, None] = {}  # an ordered set, which the file's pieces share
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"reader": None}
+
     def __repr__(self) -> str:
         whole = self.end - self.start == self.size
         return self.name if whole else f"{self.name} (bytes {self.start:,} to {self.end:,})"

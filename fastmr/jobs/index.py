@@ -86,6 +86,8 @@ def _short_names(files: Sequence[Split]) -> list[str]:
     paths = [file.name if "://" in file.name else os.path.abspath(file.name) for file in files]
     pieces = [path.split("/") for path in paths]
     shared = 0
-    while pieces and all(path[shared + 1 :] and path[shared] == pieces[0][shared] for path in pieces):
+    while pieces and all(
+        path[shared + 1 :] and path[shared] == pieces[0][shared] for path in pieces
+    ):
         shared += 1
     return ["/".join(path[shared:]) for path in pieces]

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from fastmr.engine.executors.process import WorkerProcess, current_surroundings
+from fastmr.engine.executors.worker import Surroundings
 from fastmr.engine.tasks import Done, Task
 from fastmr.errors import JobError
 
@@ -17,9 +18,9 @@ _POLL_MILLISECONDS = 500
 class WorkerPool:
     """Workers have numbered seats; one that dies is replaced in its seat when next needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, surroundings: Surroundings | None = None) -> None:
         self._workers: dict[int, WorkerProcess] = {}
-        self._surroundings = current_surroundings()
+        self._surroundings = surroundings or current_surroundings()
 
     def warm_up(self, workers: int, workspace: str | None) -> None:
         """Get ready for a run. Workers boot while the driver is still planning."""

@@ -10,7 +10,7 @@ from fastmr._ext.shuffle.buffer import SortBuffer
 from fastmr._ext.shuffle.merge import merge_runs
 from fastmr._ext.shuffle.records import Sink
 from fastmr.engine.collector import SORT_BUFFER_BYTES
-from fastmr.engine.reduce_task import MergeTask
+from fastmr.engine.merging import MergeTask
 from fastmr.engine.spills import Spill, Spiller
 from fastmr.engine.tasks import Attempt, ScratchFile, Task
 from fastmr.jobs.matmul.matrix import StoredBlock, storing
