@@ -1,0 +1,1 @@
+"""The record-level work of Hadoop Streaming commands and mrjob scripts."""
