@@ -1,0 +1,1 @@
+"""Runs Hadoop Streaming jobs, whose mappers and reducers are commands."""

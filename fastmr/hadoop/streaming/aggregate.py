@@ -1,0 +1,54 @@
+"""`-reducer aggregate`: each key names the function to apply to its values."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+Values = Iterable[bytes]
+
+
+def java_double(number: float) -> str:
+    """As Double.toString prints it."""
+    if not math.isfinite(number):
+        return {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}[repr(number)]
+    if number == 0 or 1e-3 <= abs(number) < 1e7:
+        return repr(number)
+    from decimal import Decimal
+
+    shortest = Decimal(repr(number)).normalize()
+    first, *rest = shortest.as_tuple().digits
+    return f"{'-' * (number < 0)}{first}.{''.join(map(str, rest)) or 0}E{shortest.adjusted()}"
+
+
+def _histogram(values: Values) -> str:
+    """How many items there are; and the min, median, max, mean and deviation of their counts."""
+    totals = Counter[bytes]()
+    for value in values:
+        item, tab, count = value.rpartition(b"\t")
+        totals[item if tab else value] += int(count) if tab else 1
+    counts = sorted(totals.values())
+    mean, squares = sum(counts) / len(counts), 0.0
+    for each in counts:  # rounded at each step, as in Hadoop
+        squares += (each - mean) * (each - mean)
+    whole = len(counts), counts[0], counts[len(counts) // 2], counts[-1]
+    deviation = math.sqrt(squares / len(counts))
+    return "\t".join([*map(str, whole), java_double(mean), java_double(deviation)])
+
+
+_FUNCTIONS: dict[bytes, Callable[[Values], object]] = {
+    b"DoubleValueSum": lambda values: java_double(math.fsum(map(float, values))),
+    b"LongValueMax": lambda values: max(map(int, values)),
+    b"LongValueMin": lambda values: min(map(int, values)),
+    b"LongValueSum": lambda values: sum(map(int, values)),
+    b"StringValueMax": max,
+    b"StringValueMin": min,
+    b"UniqValueCount": lambda values: len(set(values)),
+    b"ValueHistogram": _histogram,
+}
+
+
+def aggregate(key: bytes, values: Values) -> tuple[bytes, object]:
+    function, colon, name = key.partition(b":")
+    if not colon or function not in _FUNCTIONS:
+        raise ValueError(f"expected FUNCTION:id, with one of {b', '.join(_FUNCTIONS).decode()}")
+    return name, _FUNCTIONS[function](values)
