@@ -32,6 +32,7 @@ _LAZY = {
     "SequenceFileInputFormat": "fastmr.formats.sequence",
     "SequenceFileOutputFormat": "fastmr.formats.sequence",
     "average": "fastmr.jobs.average",
+    "get_include": "fastmr.include",
     "index": "fastmr.jobs.index",
     "kmeans": "fastmr.jobs.kmeans",
     "matmul": "fastmr.jobs.matmul",
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     from fastmr.formats.jsonl import JsonLinesInputFormat, JsonLinesOutputFormat
     from fastmr.formats.parquet import ParquetInputFormat, ParquetOutputFormat
     from fastmr.formats.sequence import SequenceFileInputFormat, SequenceFileOutputFormat
+    from fastmr.include import get_include
     from fastmr.jobs.average import average
     from fastmr.jobs.index import index
     from fastmr.jobs.kmeans import kmeans
@@ -103,6 +105,7 @@ __all__ = [
     "UsageError",
     "Writable",
     "average",
+    "get_include",
     "hash_partition",
     "index",
     "kmeans",

@@ -26,6 +26,8 @@ cdef class TextBlocks:
     cdef int64_t _lines_counted, _counted_to
 
     cdef bint next_block(self) except -1
+    # Stop early. Reading to the end does this by itself.
+    cpdef close(self)
     # How many record ends a stretch of a block holds.
     cdef size_t count_ends(self, const uint8_t* text, size_t size) noexcept
     # The line, from 1, that holds a byte. It reads the file again: for messages, not per record.

@@ -46,11 +46,16 @@ cdef class TextBlocks:
         self.data, self.offset = self._buffer.data, self._position
         self.size = self._used = end
         if not end:
-            self._stream.close()
-            if self._counter is not None and self._counter._stream is not None:
-                self._counter._stream.close()
-            self._counter = None
+            self.close()
         return end != 0
+
+    cpdef close(self):
+        self._done = True
+        if self._stream is not None:
+            self._stream.close()
+        if self._counter is not None:
+            self._counter.close()
+            self._counter = None
 
     cdef int _start(self) except -1:
         """Open the stream, and step to the first record that starts in the split."""

@@ -20,6 +20,8 @@ COMMANDS = {
     "streaming": "run a Hadoop Streaming command line",
     "mrjob": "run an mrjob script",
     "fs": "list, copy and read files, here or on HDFS and S3",
+    "bench": "time the standard jobs on this machine",
+    "gen": "write the benchmark's data sets",
 }
 
 

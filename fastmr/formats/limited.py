@@ -16,6 +16,7 @@ class Allowance:
 class LimitedInputFormat(InputFormat):
     def __init__(self, inner: InputFormat, allowance: Allowance) -> None:
         self._inner, self._allowance = inner, allowance
+        self.gives_rows = getattr(inner, "gives_rows", False)
 
     def splits(self, file: Split, size: int) -> Iterable[Split]:
         return self._inner.splits(file, size)
