@@ -12,4 +12,10 @@ class DenseAccumulator(Accumulator):
 
 @final
 class SortingAccumulator(Accumulator):
-    def __new__(cls, out: CellSink, memory: int, shuffle: Any) -> SortingAccumulator: ...
+    def __new__(
+        cls, out: CellSink, memory: int, shuffle: Any, ranker: Ranker | None = None
+    ) -> SortingAccumulator: ...
+
+@final
+class Ranker:
+    def __new__(cls, first_column: int, width: int, is_float: bool) -> Ranker: ...

@@ -51,8 +51,9 @@ cdef class CellMapper(CompiledMapper):
             split.on_reject = None  # a skipped value would move all that follow it
         self.encoder = CellEncoder(context, self.segment_bits)
         self.reader = input_format.rows(split)
+        cdef bint is_plain = self.reader.width == 3 and not self.mirror
         while count := self.reader.read_numbers(numbers):
-            for line in range(count):
+            for line in range(self.map_plain(numbers, count) if is_plain else 0, count):
                 self.map_line(line, &numbers[line * self.reader.width])
         self.encoder.flush()
         context.count(FLOATS, self.floats)
@@ -68,7 +69,22 @@ cdef class CellMapper(CompiledMapper):
         self.row, self.column = 1 + (self.mirror < 0), 1
         return 0
 
-    cdef inline int map_line(self, size_t line, const Number* numbers) except -1:
+    cdef Py_ssize_t map_plain(self, const Number* numbers, size_t count) except -1:
+        """Map lines up to the first that needs a closer look, and return how many."""
+        cdef size_t line
+        for line in range(count):
+            if unlikely(numbers[0].kind != WHOLE or numbers[1].kind != WHOLE
+                        or not self.holds(numbers[0].whole, numbers[1].whole)
+                        or (self.integers_only and numbers[2].kind == REAL)):
+                return line
+            self.write(numbers[0].whole, numbers[1].whole, &numbers[2])
+            numbers += 3
+        return count
+
+    cdef inline bint holds(self, int64_t row, int64_t column) noexcept:
+        return self.lowest <= row <= self.last_row and self.lowest <= column <= self.last_column
+
+    cdef int map_line(self, size_t line, const Number* numbers) except -1:
         cdef int64_t row = self.row, column = self.column
         cdef Number value = Number(real=1, whole=1, kind=WHOLE)  # that of a pattern
         if self.is_array:
@@ -78,16 +94,16 @@ cdef class CellMapper(CompiledMapper):
             row, column = as_index(&numbers[0]), as_index(&numbers[1])
             if self.reader.width == 3:
                 value = numbers[2]
-        if unlikely(not (self.lowest <= row <= self.last_row
-                         and self.lowest <= column <= self.last_column)):
+        if unlikely(not self.holds(row, column)):
             return self.reader.reject(line, self.misplaced(row, column))
         if unlikely(self.integers_only and value.kind == REAL):
             return self.reader.reject(line, f"the header declares integers, not {value.real}")
         if unlikely(self.mirror < 0 and row == column and value.real != 0):
             return self.reader.reject(line, "a skew-symmetric matrix has zeros on its diagonal")
-        self.write(row, column, value)
+        self.write(row, column, &value)
         if self.mirror and row != column:
-            self.write(column, row, value if self.mirror > 0 else negated(value))
+            value = value if self.mirror > 0 else negated(value)
+            self.write(column, row, &value)
         return 0
 
     cdef inline void step_down(self) noexcept:
@@ -98,7 +114,7 @@ cdef class CellMapper(CompiledMapper):
             self.column += 1
             self.row = self.column + (self.mirror < 0) if self.mirror else 1
 
-    cdef inline int write(self, int64_t row, int64_t column, Number number) except -1:
+    cdef inline int write(self, int64_t row, int64_t column, const Number* number) except -1:
         cdef Value value
         if number.kind == WHOLE:
             value.whole = number.whole

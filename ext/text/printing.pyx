@@ -6,7 +6,7 @@ too close to call, and the irregular ones, go to the standard library.
 """
 
 from libc.math cimport fabs, floor, isnan
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from fastmr._ext.base.bits cimport (
@@ -52,9 +52,10 @@ cdef struct Decimal:
 
 
 cdef Power[POWER_COUNT] POWERS
+cdef uint32_t[10000] QUADS  # as spread_digits gives them, for four digits
 
 
-cdef int fill_powers() except -1:
+cdef int fill_tables() except -1:
     cdef int index
     # Rounded up, so that the exact powers do not come out as 0.999... of themselves.
     scaled = (<object>1 << 1200) // (<object>10) ** <object>-LOWEST_POWER + 1
@@ -62,20 +63,18 @@ cdef int fill_powers() except -1:
         bits = scaled >> scaled.bit_length() - 128
         POWERS[index] = Power(bits >> 64, bits & 0xFFFFFFFFFFFFFFFF)
         scaled *= 10
+    for index in range(1, 10000):
+        QUADS[index] = QUADS[index // 10] >> 8 | index % 10 << 24
     return 0
 
 
-fill_powers()
+fill_tables()
 
 
 cdef inline uint64_t spread_digits(uint64_t number) noexcept nogil:
     """The eight digits of a number below 10**8, one in each byte, the first in the lowest."""
-    cdef uint64_t high = number * 109951163ULL >> 40  # each step divides all its lanes at once
-    cdef uint64_t lanes = high | (number - high * 10000) << 32
-    high = lanes * 5243 >> 19 & 0x0000007F0000007FULL
-    lanes = high | (lanes - high * 100) << 16
-    high = lanes * 103 >> 10 & 0x000F000F000F000FULL
-    return high | (lanes - high * 10) << 8
+    cdef uint64_t high = number * 109951163ULL >> 40  # divides by 10**4
+    return QUADS[high] | <uint64_t>QUADS[number - high * 10000] << 32
 
 
 cdef inline uint8_t* print_short(uint8_t* target, uint64_t number) noexcept nogil:

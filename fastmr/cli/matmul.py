@@ -1,28 +1,11 @@
 """fastmr matmul"""
 
-import os
-import re
 from functools import partial
 
 from fastmr.cli.common import given, job_parser, parse, run_job
 from fastmr.cli.tables import TABLE_OPTIONS, add_table_options
-from fastmr.formats.storage import list_files
-from fastmr.jobs.matmul.api import FORMATS, Declared, matmul
-from fastmr.jobs.matmul.frame import Axis, Frame
-
-
-def _operand_in(folder: str, letter: str) -> list[str] | Declared:
-    """The folder's entries that start with a letter. A lone `M_3_2` declares its shape."""
-    import glob
-
-    pattern = os.path.join(glob.escape(folder), f"{letter}*")
-    paths = [file.path for file in list_files(pattern)]
-    shape = re.fullmatch(
-        r"[MN]_([0-9]+)_([0-9]+)(\.\w+)*", os.path.basename(paths[0] if paths else "")
-    )
-    if len(paths) != 1 or not shape:
-        return paths
-    return Declared(paths[0], Frame(paths[0], Axis(int(shape[1]), True), Axis(int(shape[2]), True)))
+from fastmr.jobs.matmul.api import FORMATS, matmul
+from fastmr.jobs.matmul.folder import InFolder
 
 
 def main(arguments: list[str]) -> None:
@@ -36,8 +19,6 @@ def main(arguments: list[str]) -> None:
     options = parse(parser, arguments)
     operands = options.a, options.b
     if options.b is None:
-        if os.path.isfile(options.a):
-            parser.error("give two matrices, or a folder with the files M* and N*")
-        operands = _operand_in(options.a, "M"), _operand_in(options.a, "N")
+        operands = InFolder(options.a, "M"), InFolder(options.a, "N")
     settings = given(options, "format", "reducers", *TABLE_OPTIONS)
     run_job(options, partial(matmul, *operands, **settings))

@@ -205,5 +205,3 @@ class RayExecutor:
     def _remove_everywhere(self, names: list[str] | None) -> list[Any]:
         nodes = {seat.node for seat in self._seats} | set(self._origins.values())
         return [_remove.options(**_on(each)).remote(self._site, names) for each in nodes]
-
-

@@ -1,6 +1,6 @@
 """The matmul function: from the user's operands to the user's output."""
 
-from typing import Any, Literal, NamedTuple, Unpack
+from typing import Any, Literal, Unpack
 
 from fastmr.driver import INLINE_BYTES, AnyOutput, Output
 from fastmr.engine.options import RunOptions, settle_options, whole_number
@@ -10,21 +10,14 @@ from fastmr.errors import UsageError, brief
 from fastmr.inputs import find_sources
 from fastmr.job import MAX_REDUCERS
 from fastmr.jobs.matmul.files import FileOperand
+from fastmr.jobs.matmul.folder import InFolder
 from fastmr.jobs.matmul.formats import CellOutputFormat, MatrixInputFormat
-from fastmr.jobs.matmul.frame import Frame
 from fastmr.jobs.matmul.multiplication import Multiplication
 from fastmr.jobs.matmul.operands import Operand
 from fastmr.jobs.matmul.product import Product
 
 FORMATS = ("text", "mtx")
 _ONE_THREAD_BYTES = 64 << 10
-
-
-class Declared(NamedTuple):
-    """An operand in files whose frame is known from elsewhere."""
-
-    input: str
-    frame: Frame
 
 
 def matmul(
@@ -79,8 +72,8 @@ def matmul(
 def _as_operand(value: Any, name: str, reader: MatrixInputFormat, run: Run) -> Operand:
     if isinstance(value, Product):
         return value.operand()
-    if isinstance(value, Declared):
-        return FileOperand(find_sources(value.input, run), reader, value.frame)
+    if isinstance(value, InFolder):
+        return value.operand(reader, run)
     if hasattr(value, "tocoo") or hasattr(value, "__array__"):
         from fastmr.jobs.matmul.arrays import ArrayOperand
 

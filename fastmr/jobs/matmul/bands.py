@@ -39,7 +39,7 @@ def plan_parts(
 
 def _band_cost(run: Run, join: Join, total: int) -> int:
     workers = run.planning.workers
-    if join.uses_blas or not join.is_resident:  # each band reads all of the right operand
+    if join.is_tiled or not join.is_resident:  # each band reads all of the right operand
         return total // workers + _MIN_COST
     most = min(_MAX_COST, run.planning.task_memory // _BYTES_PER_COST)
     return max(_MIN_COST, min(total // (8 * workers), most))

@@ -24,7 +24,7 @@ class MatrixInputFormat(TableInputFormat):
         super().__init__(None, separator, decimal, encoding, errors, width=3)
 
     def settle(self, file: Split) -> Layout:
-        header = read_header(file.name, self.with_decoding(None, "replace").lines(file))
+        header = read_header(file.name, self.with_decoding(None, "replace").lines(file.whole()))
         if header is None:
             return super().settle(file)
         start = LAST_INDEX if header.end is None else header.end

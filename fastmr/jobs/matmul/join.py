@@ -3,7 +3,12 @@
 from functools import cached_property
 from itertools import pairwise
 
-from fastmr._ext.matmul.accumulators import Accumulator, DenseAccumulator, SortingAccumulator
+from fastmr._ext.matmul.accumulators import (
+    Accumulator,
+    DenseAccumulator,
+    Ranker,
+    SortingAccumulator,
+)
 from fastmr._ext.matmul.cells import CellSink
 from fastmr._ext.matmul.resident import ResidentJoin, RowIndex
 from fastmr._ext.matmul.streamed import StreamedJoin
@@ -12,12 +17,14 @@ from fastmr.jobs.matmul.matrix import Band, Matrix
 from fastmr.jobs.matmul.shuffle import LocalShuffle
 
 _PLACE_BYTES = 9  # of a column in a DenseAccumulator
-# A row of fewer products than its width over this is sorted faster than it is looked for.
-_COLUMNS_PER_PRODUCT = 1 << 15
+_CACHED_WIDTH = 1 << 15  # so many sums stay in the cache, and suit any row
+_HEAVY_FILL = 1 / 32  # of a wider row that is best added up in place
 # A pass over the right operand must serve many rows, and so in place only rows this full.
 _STREAMED_FILL = 1 / 64
-_BLAS_FILL = 1 / 5
-_BLAS_PRODUCTS = 1 << 24  # fewer are done before NumPy is imported
+_TILED_FILL = 1 / 5
+_TILED_PRODUCTS = 1 << 20
+_TILED_WIDTH = 8  # a narrower tile would be mostly padding
+_BLAS_PRODUCTS = 1 << 31  # fewer are done before NumPy is imported
 
 
 class Join:
@@ -32,11 +39,14 @@ class Join:
         self.usual_size = -(-right.cells // max(right.rows, 1))  # of a right row
         self._products_per_row = left.cells * self.usual_size // max(left.rows, 1)
         self._has_places = right.width * _PLACE_BYTES <= memory // 8
-        self.uses_blas = (
-            min(left.fill, right.fill) >= _BLAS_FILL
-            and left.cells * self.usual_size >= _BLAS_PRODUCTS
+        products = left.cells * self.usual_size
+        self.is_tiled = (
+            min(left.fill, right.fill) >= _TILED_FILL
+            and products >= _TILED_PRODUCTS
+            and right.width >= _TILED_WIDTH
             and self._has_places
         )
+        self.uses_blas = self.is_tiled and products >= _BLAS_PRODUCTS
         size = sum(right.files.values()) + RowIndex.size_for(right.rows, right.height)
         self.is_resident = size <= memory // 3 and all(
             block.last_row < following.first_row for block, following in pairwise(right.blocks)
@@ -52,11 +62,13 @@ class Join:
     def multiply(self, left: Matrix, band: Band, out: CellSink, attempt: Attempt) -> None:
         if not (left.cells and self.right.cells):
             return
-        if not self.uses_blas:
+        if not self.is_tiled:
             return self._multiply_sparse(left, band, out, attempt)
-        from fastmr.jobs.matmul.tiles import multiply_tiles
+        from fastmr.jobs.matmul.tiles import TiledJoin
 
-        for refused in multiply_tiles(left, self.right, band, out, self._memory):
+        for refused in TiledJoin(left, self.right, self._memory, self.uses_blas).multiply(
+            band, out
+        ):
             self._multiply_sparse(left.around(refused), refused, out, attempt)
 
     def _multiply_sparse(self, left: Matrix, band: Band, out: CellSink, attempt: Attempt) -> None:
@@ -66,11 +78,12 @@ class Join:
         join.finish()
 
     def _resident(self, out: CellSink, attempt: Attempt) -> ResidentJoin:
-        light = SortingAccumulator(
-            out, self._memory // 16, LocalShuffle(attempt, self._memory // 16)
-        )
+        first, width, room = self.right.first_column, self.right.width, self._memory // 16
+        ranker = Ranker(first, width, out.is_float) if width // 5 <= room else None
+        light = SortingAccumulator(out, room, LocalShuffle(attempt, room), ranker)
         heavy = self._in_place(out, 0) if self._has_places else light
-        return ResidentJoin(self.index, light, heavy, self.right.width // _COLUMNS_PER_PRODUCT)
+        heavy_from = 0 if width <= _CACHED_WIDTH else int(width * _HEAVY_FILL)
+        return ResidentJoin(self.index, light, heavy, heavy_from)
 
     def _streamed(self, out: CellSink, attempt: Attempt) -> StreamedJoin:
         """With no index to hold, there is more room for the sums."""

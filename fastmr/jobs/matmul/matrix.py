@@ -37,6 +37,10 @@ class Band(NamedTuple):
     first_row: int
     last_row: int
 
+    @property
+    def height(self) -> int:
+        return self.last_row - self.first_row + 1
+
     def cut(self, rows: int) -> Iterator["Band"]:
         for first in range(self.first_row, self.last_row + 1, rows):
             yield Band(first, min(first + rows - 1, self.last_row))

@@ -23,7 +23,7 @@ class WeighTask(Task[list[tuple[int, int]]]):
 
     def run(self, attempt: Attempt) -> list[tuple[int, int]]:
         join = self._join.open(reuse=True)
-        index = join.index if join.is_resident and not join.uses_blas else None
+        index = join.index if join.is_resident and not join.is_tiled else None
         return weigh(self._block.open(), index, join.usual_size, join.right.width, self._step)
 
 

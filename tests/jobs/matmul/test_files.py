@@ -41,7 +41,8 @@ def test_gives_hadoops_cells_in_numeric_order(case, tmp_path):
         "A matrix\nrow,col,value\n" + CLEAN.replace("\t", ","),
         "2,1\t-4\n1,2\t1\n1,1\t2\n1,2\t2",
         "1.0e+00 1.0e+00 2\n1 2 3\n2 1 -4\n",
-        f"\ufeff{BANNER} Coordinate INTEGER general\r\n%\r\n\r\n 2 2 3\r\n1 1 2\r\n%\r\n1\t2 3\r\n2 1 -4",
+        f"\ufeff{BANNER} Coordinate INTEGER general\r\n%\r\n\r\n 2 2 3\r\n"
+        "1 1 2\r\n%\r\n1\t2 3\r\n2 1 -4",
     ],
 )
 def test_a_file_as_people_save_it(text, write):
@@ -143,11 +144,12 @@ def test_index_0_is_not_matrix_market(write):
     [
         (["M_2_2", "N_3_2"], "shapes do not fit"),
         (["M_1_2", "N_2_2"], "outside the declared shape"),
-        (["M"], "no input file matches"),
+        (["M"], "starts with N"),
     ],
 )
 def test_a_folder_that_does_not_hold_a_product(names, message, write):
-    folder = [write(f"in[1]/{name}", CLEAN) for name in names][0].parent
+    for name in names:
+        folder = write(f"in[1]/{name}", CLEAN).parent
     assert message in cli("matmul", folder, status=1).stderr.decode()
 
 

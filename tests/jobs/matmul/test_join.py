@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 
 import fastmr
+from fastmr._ext.base.system import cpu_levels, load_simd
 from fastmr.bench.columns import integers, write_rows
 from fastmr.errors import JobError
-from fastmr.jobs.matmul import multiplication
+from fastmr.jobs.matmul import join, multiplication, tiles
 from tests.jobs.matmul.support import as_text, printed, product_of
 from tests.support import INTERPRETER_BYTES, peak_memory
 
@@ -56,6 +58,7 @@ def upto(last, step=1):
 SHAPES = {  # rows, inner indices, columns, and the cells of each operand
     "sparse": (upto(3000), upto(3000), upto(3000), 12_000, 12_000),
     "wide": (upto(3000), upto(3000), upto(10**6), 12_000, 12_000),
+    "crowded": (upto(300), upto(300), [*upto(200), 70_000], 3000, 6000),
     "hypersparse": (upto(999, 10**15), upto(999, 10**15), upto(999, 10**15), 6000, 9000),
     "well filled": (upto(20), upto(90), upto(90), 2000, 30_000),
     "one long row": (upto(1), upto(30_000), upto(10**9), 40_000, 40_000),
@@ -76,11 +79,28 @@ def test_results_do_not_depend_on_the_run(shape, write, joins):
     assert shape == "repeats" or not joins[-1].is_resident
 
 
+@pytest.fixture(params=[*cpu_levels(), "BLAS"])
+def kernel(request, monkeypatch):
+    if request.param == "BLAS":
+        monkeypatch.setattr(join, "_BLAS_PRODUCTS", 0)
+    else:
+        module = load_simd("fastmr._ext.matmul.product_simd", request.param)
+        monkeypatch.setattr(tiles, "kernel", module)
+    return request.param
+
+
+def test_tiles_give_the_floats_of_the_sparse_join(kernel, joins):
+    draw = np.random.default_rng(0)
+    a, b = draw.normal(size=(251, 201)), draw.normal(size=(201, 37))
+    product = fastmr.matmul(a, b, workers=1).to_numpy()
+    assert (joins[0].is_tiled, joins[0].uses_blas) == (True, kernel == "BLAS")
+    in_order = sum(np.outer(column, row) for column, row in zip(a.T, b, strict=True))
+    assert np.allclose(product, in_order, 0, 1e-12 if kernel == "BLAS" else 0)
+
+
 @pytest.mark.parametrize("memory", ["1G", "1M"])
 @pytest.mark.parametrize("fill", [1, 0.6])
-def test_full_integer_matrices_go_to_blas(fill, memory, joins):
-    from scipy import sparse
-
+def test_well_filled_integer_matrices(fill, memory, joins, kernel):
     draw = np.random.default_rng(0)
     shapes = (400, 380), (380, 420)
     a, b = (draw.integers(-3, 4, shape) for shape in shapes)
@@ -89,7 +109,7 @@ def test_full_integer_matrices_go_to_blas(fill, memory, joins):
     a, b = a * in_a, b * in_b
     stored = [sparse.coo_array((m[at], at.nonzero()), m.shape) for m, at in ((a, in_a), (b, in_b))]
     product = fastmr.matmul(*stored, memory=memory).to_scipy()
-    assert joins[0].uses_blas
+    assert joins[0].is_tiled
     assert product.dtype == np.int64
     assert np.array_equal(product.toarray(), a @ b)
     product.data[:] = 1
@@ -99,23 +119,21 @@ def test_full_integer_matrices_go_to_blas(fill, memory, joins):
 def test_integers_that_float64_would_round_stay_exact(joins):
     a, b = np.random.default_rng(0).integers(2**26, 2**27, (2, 260, 260))
     assert np.array_equal(fastmr.matmul(a, b).to_numpy(), a @ b)
-    assert joins[0].uses_blas
+    assert joins[0].is_tiled
 
 
 def test_a_missing_cell_does_not_meet_infinity(joins):
-    from scipy import sparse
-
     a, b = np.random.default_rng(0).random((2, 270, 270))
     assert np.allclose(fastmr.matmul(a, b).to_numpy(), a @ b, 1e-13, 0)
     a[0, 0], b[0, 0] = 0, np.inf
     product = fastmr.matmul(sparse.csr_array(a), b).to_numpy()
     assert np.isfinite(product[0]).all()
     assert np.isinf(product[1:, 0]).all()
-    assert joins[1].uses_blas
+    assert joins[1].is_tiled
 
 
 @pytest.mark.parametrize("memory", ["1G", "1K"])
-@pytest.mark.parametrize("column", [1, 10**12])
+@pytest.mark.parametrize("column", [1, 10**5, 10**12])
 @pytest.mark.parametrize(
     ("a", "b"),
     [
