@@ -1,5 +1,6 @@
 cimport cython
 from libc.stdint cimport uint8_t
+from libc.string cimport memchr
 
 from fastmr._ext.base.memory cimport Buffer
 from fastmr._ext.text.parsing cimport Number
@@ -21,7 +22,7 @@ cdef class Dialect:
     cdef bint is_declared  # the user named the mark, so the other one groups thousands
     cdef Field* fields  # of the last line that was cut
     cdef uint8_t _only_separator  # or 0
-    cdef Buffer _fields, _ends, _plain
+    cdef Buffer _fields, _ends, _text, _plain
 
     # Returns how many fields there are; 0 if a quote is left open.
     cdef Py_ssize_t cut(self, const uint8_t* line, size_t size) except -1
@@ -30,6 +31,8 @@ cdef class Dialect:
     cdef bint read_number(self, const Field* field, Number* number) except -1
     # The Python number, exact however large; None if there is none.
     cdef object read_object(self, const Field* field)
+    # Why a field is not read as a number.
+    cdef str complain(self, str text)
 
     cdef void _trim(self, const uint8_t* text, const uint8_t* end, Field* field) noexcept
     cdef bint _is_padding(self, uint8_t byte) noexcept
@@ -42,3 +45,16 @@ cdef str field_text(const Field* field)
 
 cdef inline bint is_blank(uint8_t byte) noexcept nogil:
     return byte == c' ' or byte == c'\t'
+
+
+cdef inline const uint8_t* find(const uint8_t* at, const uint8_t* end, int byte) noexcept nogil:
+    cdef const uint8_t* found = <const uint8_t*>memchr(at, byte, end - at)
+    return found if found else end
+
+
+cdef inline const uint8_t* closing_quote(const uint8_t* at, const uint8_t* end,
+                                         int quote) noexcept nogil:
+    """The first quote that is not doubled, or `end`."""
+    while (at := find(at, end, quote)) + 1 < end and at[1] == quote:
+        at += 2
+    return at

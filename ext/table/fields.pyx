@@ -1,8 +1,9 @@
 """Cuts a line into fields, and reads numbers however they are spelled. This is the careful path."""
 
+from fastmr.errors import brief
+
 cimport cython
 from libc.stdint cimport uint32_t
-from libc.string cimport memchr
 
 from fastmr._ext.serial.values cimport append_utf8, decode_utf8
 from fastmr._ext.text.parsing cimport HUGE, REAL, parse_number
@@ -12,14 +13,6 @@ from fastmr._ext.text.scan cimport POSITIONS_SLACK, scanner
 cdef str field_text(const Field* field):
     text = decode_utf8(field.text, field.size)
     return text.replace('""', '"') if field.is_quoted else text
-
-
-cdef const uint8_t* closing_quote(const uint8_t* cursor, const uint8_t* end) noexcept nogil:
-    while cursor := <const uint8_t*>memchr(cursor, c'"', end - cursor):
-        if cursor + 1 == end or cursor[1] != c'"':
-            break
-        cursor += 2
-    return cursor
 
 
 cdef bint is_grouped(str whole, str mark) except -1:
@@ -51,28 +44,47 @@ cdef class Dialect:
             self.separates[byte] = True
         if len(separators) == 1 and not self.splits_at_blanks:
             self._only_separator = ord(separators)
-        self._fields, self._ends, self._plain = Buffer(), Buffer(), Buffer()
+        self._fields, self._ends, self._text, self._plain = Buffer(), Buffer(), Buffer(), Buffer()
 
     def split(self, str line not None):
         """The line's fields; none if a quote is left open."""
-        cdef Buffer text = Buffer()
+        cdef Buffer text = self._text
+        text.size = 0
         append_utf8(text, line)
         cdef Py_ssize_t index, count = self.cut(text.data, text.size)
         return [field_text(&self.fields[index]) for index in range(count)]
 
     def split_last(self, str line not None, size_t padding):
         """What stands before the line's last separator, and after it; or the line alone."""
-        cdef Buffer text = Buffer()
+        cdef Buffer text = self._text
+        text.size = 0
         append_utf8(text, line)
         cdef Py_ssize_t index, count = self.cut_last(text.data, text.size, padding)
         return [field_text(&self.fields[index]) for index in range(count)]
 
     def number(self, str field not None):
         """The field as an int or a float, or None."""
-        cdef Buffer text = Buffer()
-        append_utf8(text, field)
-        cdef Field found = Field(text.data, text.size, False)
+        self._text.size = 0
+        append_utf8(self._text, field)
+        cdef Field found = Field(self._text.data, self._text.size, False)
         return self.read_object(&found)
+
+    def to_float(self, str field not None):
+        number = self.number(field)
+        if number is None and field.strip().lstrip("+-").lower() not in ("nan", "inf", "infinity"):
+            raise ValueError(self.complain(field))
+        return float(field if number is None else number)
+
+    def to_int(self, str field not None):
+        if type(number := self.number(field)) is not int:
+            raise ValueError(self.complain(field) if number is None else "expected an integer")
+        return number
+
+    cdef str complain(self, str text):
+        if marks_shown(text) == ".,":
+            return (f"{text} may have a decimal mark or a thousands mark; "
+                    "name the decimal mark (--decimal, or decimal=)")
+        return f"expected a number, found {brief(text)}" if text else "the value is missing"
 
     cdef inline bint _is_padding(self, uint8_t byte) noexcept:
         return is_blank(byte) and (self.splits_at_blanks or not self.separates[byte])
@@ -82,7 +94,8 @@ cdef class Dialect:
             text += 1
         while text < end and is_blank((end - 1)[0]):
             end -= 1
-        field.is_quoted = text < end and text[0] == c'"' and closing_quote(text + 1, end) == end - 1
+        field.is_quoted = (text < end and text[0] == c'"'
+                           and closing_quote(text + 1, end, c'"') == end - 1)
         field.text, field.size = text + field.is_quoted, end - text - 2 * field.is_quoted
 
     cdef Py_ssize_t cut(self, const uint8_t* line, size_t size) except -1:
@@ -96,8 +109,9 @@ cdef class Dialect:
             line += 1
         while True:
             start = line
-            if line < end and line[0] == c'"' and not (line := closing_quote(line + 1, end)):
-                return 0
+            if line < end and line[0] == c'"':
+                if (line := closing_quote(line + 1, end, c'"')) == end:
+                    return 0
             while line < end and not self.separates[line[0]]:
                 line += 1
             self._trim(start, line, <Field*>self._fields.reserve(sizeof(Field)))

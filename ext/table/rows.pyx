@@ -4,9 +4,6 @@ Rows of short numbers are read many at a time, other plain rows one by one, and 
 of their fields. Only that last way refuses a row.
 """
 
-from fastmr._ext.table.fields import marks_shown
-from fastmr.errors import brief
-
 from cpython.buffer cimport (
     PyBUF_C_CONTIGUOUS, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 )
@@ -243,11 +240,9 @@ cdef class RowReader:
     cdef bint read_field(self, const Field* field, size_t column, Number* number) except -1:
         if self.dialect.read_number(field, number):
             return True
-        text = field_text(field)
-        reason = f"expected a number, found {brief(text)}" if text else "the value is missing"
-        if marks_shown(text) == ".,":
-            reason = (f"{text} may have a decimal mark or a thousands mark; "
-                      "name the decimal mark (--decimal, or decimal=)")
+        reason = self.dialect.complain(field_text(field))
+        if column in self.layout.unfit:
+            reason += "; to leave a column out, pick the others (--columns, or columns=)"
         return self.refuse(f"field {column + 1}: {reason}")
 
     cdef bint refuse(self, str reason) except -1:

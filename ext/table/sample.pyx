@@ -15,6 +15,14 @@ def first_lines(TextReader reader not None, size_t count):
 
     Of a line of brackets, which may be the whole file, only the start is given.
     """
+    try:
+        return read_lines(reader, count)
+    finally:
+        if reader.blocks._stream is not None:
+            reader.blocks._stream.close()
+
+
+cdef list read_lines(TextReader reader, size_t count):
     cdef LineCursor cursor
     cdef int64_t offset = 0
     cdef size_t size = 0

@@ -156,6 +156,8 @@ def test_bulk_reading_agrees_with_float(tmp_path_factory, rows, end):
         ("1,2\n3\n4,5\n", 2, "expected 2 fields, found 1"),
         ("1,2,3\n3,4\n4,5\n", 1, "expected 2 fields, found 3"),
         ("x,y\n1,2\n\n3,\n", 4, "field 2: the value is missing"),
+        ("x,y\n1,\n2,\n", 2, "field 2: the value is missing"),
+        ("x,y,kind\n1,2,a\n3,4,b\n", 2, "--columns"),
         ("1,2\nnan,3\n", 2, "field 1: expected a number, found 'nan'"),
         ("NaN,NaN\n1,2\n", 1, "field 1: expected a number"),
         ("x,2\n1,2\n3,4\n", 1, "field 1: expected a number, found 'x'"),

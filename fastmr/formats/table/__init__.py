@@ -6,9 +6,8 @@ from typing import Any
 from fastmr._ext.table.brackets import BracketReader
 from fastmr._ext.table.rows import RowReader
 from fastmr._ext.table.sample import first_lines
-from fastmr.errors import UsageError, brief
 from fastmr.formats.base import Split
-from fastmr.formats.table.layout import Column, Layout, Wanted, as_columns, as_separator
+from fastmr.formats.table.layout import Column, Layout, Wanted, as_columns, as_decimal, as_separator
 from fastmr.formats.table.settling import settle
 from fastmr.formats.text import TextInputFormat
 
@@ -36,11 +35,9 @@ class TableInputFormat(TextInputFormat):
         width: int | None = None,
     ) -> None:
         super().__init__(encoding, errors)
-        if decimal not in (None, ".", ","):
-            raise UsageError(f"the decimal mark should be '.' or ',', not {brief(decimal)}")
         mark = None if separator is None else as_separator(separator)
         chosen = () if columns is None else as_columns(columns)
-        self.wanted = Wanted(chosen, mark, decimal, width, self.named)
+        self.wanted = Wanted(chosen, mark, as_decimal(decimal), width, self.named)
 
     def settle(self, file: Split) -> Layout:
         # Bytes that do not decode are left for the task that meets them to report.

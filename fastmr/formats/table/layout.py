@@ -31,6 +31,7 @@ class Layout(NamedTuple):
     bracketed: bool = False  # rows look like (1,2), many to a line
     padding: int = 0  # separators that end each row, where it is cut only at its last
     comment: str = ""  # the character that starts a line to skip
+    unfit: tuple[int, ...] = ()  # columns with no number in sight, which could be left out
     extra: Any = None  # for a subclass of the format
 
     def dialect(self) -> Dialect:
@@ -67,3 +68,9 @@ def as_columns(columns: str | Sequence[Column]) -> tuple[Column, ...]:
             case _:
                 chosen.append(as_column(item.strip()))
     return tuple(chosen)
+
+
+def as_decimal(decimal: str | None) -> str | None:
+    if decimal not in (None, ".", ","):
+        raise UsageError(f"the decimal mark should be '.' or ',', not {brief(decimal)}")
+    return decimal

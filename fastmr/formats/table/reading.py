@@ -41,6 +41,14 @@ class Reading:
     def numbers(self) -> list[str]:
         return [self.rows[at][column] for at in self.fitting for column in self._numeric]
 
+    def unfit_columns(self) -> tuple[int, ...]:
+        """Where all columns are read, and only some hold numbers: the others."""
+        if self.fitting or self._wanted.columns or self._wanted.named or self._wanted.width:
+            return ()
+        rows = [row for row in self.rows if self._has_width(row)]
+        unfit = [at for at in self.columns if not any(self._is_number(row[at]) for row in rows)]
+        return tuple(unfit) if len(unfit) < self.width else ()
+
     def _find_named_columns(self) -> int | None:
         names = [name for name in self._wanted.columns if isinstance(name, str)]
         found = (
@@ -60,7 +68,8 @@ class Reading:
         rows = [row for row in self.rows if any(map(self._is_number, row))] or self.rows[-1:]
         usual = Counter(map(len, rows)).most_common(1)[0][0]
         if not wanted.columns:
-            filled = max(_filled(row) for row in rows if len(row) == usual)
+            above = self.rows[: self.rows.index(rows[0])][-1:]  # a header may name an empty column
+            filled = max(_filled(row) for row in above + rows if len(row) == usual)
             self.width = wanted.width or max(filled, 1)
             self.columns = tuple(range(self.width))
             return

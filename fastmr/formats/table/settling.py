@@ -153,4 +153,5 @@ def _layout(reading: Reading, wanted: Wanted) -> Layout:
         decimal=wanted.decimal or (usual if usual in shown else ""),
         decimal_is_declared=wanted.decimal is not None,
         padding=reading.padding,
+        unfit=reading.unfit_columns(),
     )

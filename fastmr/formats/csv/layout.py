@@ -1,0 +1,131 @@
+"""Settles a CSV file's separator, title and header from its first records."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from fastmr._ext.table.fields import Dialect, marks_shown
+from fastmr.errors import JobError, brief
+from fastmr.formats.base import Split
+
+SEPARATORS = ",;\t|"
+MAX_TITLE_ROWS = 8
+NO_ROWS = 1 << 62  # as a start
+
+Sample = list[tuple[int, list[str]]]  # records with their offsets; a blank one has no fields
+
+
+class CsvLayout(NamedTuple):
+    separator: str
+    quote: str | None
+    skips_spaces: bool = False  # after each separator
+    start: int = 0  # the byte where the rows begin
+    names: tuple[str, ...] = ()
+    decimal: str = ""  # the mark that the first rows show, if any
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
+
+def choose_separator(
+    file: Split, quote: str | None, separators: str, sample: Callable[[CsvLayout], Sample]
+) -> tuple[CsvLayout, Sample]:
+    """The one that cuts the most records into the same number of fields, if more than one."""
+    samples = {mark: sample(CsvLayout(mark, quote, mark != " ")) for mark in separators}
+    scores = {mark: _score(records) for mark, records in samples.items()}
+    best, *rivals = [mark for mark in separators if scores[mark] == max(scores.values())]
+    if rivals and scores[best]:
+        raise JobError(
+            f"{file.name}: both {best!r} and {rivals[0]!r} could be its separator; "
+            "name one with separator="
+        )
+    layout = CsvLayout(best, quote)
+    records = sample(layout)
+    # A file has a space after every separator, or its spaces are part of the values.
+    rows = [fields for _, fields in records if len(fields) == _usual_width(records)[0] > 1]
+    if best != " " and rows and all(field[:1] == " " for field in rows[0][1:]):
+        return layout._replace(skips_spaces=True), samples[best]
+    return layout, records
+
+
+def _usual_width(sample: Sample) -> tuple[int, int]:
+    """The most common number of fields, the larger if two tie, and how many records have it."""
+    widths = Counter(len(fields) for _, fields in sample if fields)
+    return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
+
+
+def _score(sample: Sample) -> int:
+    width, count = _usual_width(sample)
+    return count if width > 1 else 0
+
+
+def find_header(
+    file: Split, layout: CsvLayout, sample: Sample, header: bool | Sequence[str]
+) -> CsvLayout:
+    """Notes a title that it skips."""
+    rows = [at for at, (_, fields) in enumerate(sample) if fields]
+    if not rows:
+        return layout._replace(start=NO_ROWS)
+    body = 0
+    if header is True:
+        at = _header_row(sample, rows)
+        if at != rows[0]:
+            file.note(f"skipped the title {brief(sample[rows[0]][1][0])}")
+        names, body = _names(file, sample[at][1], sample[at + 1 :]), at + 1
+    elif header is False:
+        names = tuple(str(number + 1) for number in range(_usual_width(sample)[0]))
+    else:
+        names = tuple(header)
+    shown = {_mark_of(field) for _, fields in sample[body:] for field in fields} & {".", ","}
+    return layout._replace(
+        start=0 if not body else sample[body][0] if sample[body:] else NO_ROWS,
+        names=names,
+        decimal=shown.pop() if len(shown) == 1 else "",
+    )
+
+
+def _header_row(sample: Sample, rows: list[int]) -> int:
+    """A title fills only its first cell, or has fewer than the header and a blank row below."""
+    width = _usual_width(sample)[0]
+    for at in rows[: MAX_TITLE_ROWS + 1]:
+        fields = sample[at][1]
+        if len(fields) != width or _filled(fields) < 2:
+            continue
+        gap = max((above for above in range(at) if not sample[above][1]), default=0)
+        below = next((sample[later][1] for later in rows if later > at), [])
+        if sample[at + 1 :] and not sample[at + 1][1] and _filled(fields) < _filled(below):
+            continue
+        titles = [(above, sample[above][1]) for above in rows if above < at]
+        are_titles = all(
+            _filled(title) == 1 or title[0][:1] == "#" or (above < gap and _filled(title) < width)
+            for above, title in titles
+        )
+        if are_titles and not any(_is_number(field) for field in fields[:1]):
+            return at
+        break
+    return rows[0]
+
+
+def _names(file: Split, header: list[str], below: Sample) -> tuple[str, ...]:
+    """Empty columns at the end are dropped, and others without a name get their number."""
+    width = max(_filled(header), *(_filled(row[: len(header)]) for _, row in below), 0)
+    names = tuple(name.strip() or str(at + 1) for at, name in enumerate(header[:width]))
+    if names and all(map(_is_number, header[:width])):
+        raise JobError(
+            f"{file.name}: its first row is numbers, not a header; "
+            "pass header=False, or the columns' names as header=[...]"
+        )
+    return names
+
+
+def _filled(fields: list[str]) -> int:
+    return max((at + 1 for at, field in enumerate(fields) if field.strip()), default=0)
+
+
+def _is_number(field: str) -> bool:
+    return any(Dialect(";", mark, True).number(field) is not None for mark in ".,")
+
+
+def _mark_of(field: str) -> str:
+    return marks_shown(field) if field[-1:].isdigit() and _is_number(field) else ""
