@@ -37,7 +37,7 @@ class JobArguments:
 
     def configure_args(self) -> None:
         add = self.arg_parser.add_argument_group("mrjob's options").add_argument
-        add("-r", "--runner", default="inline", help="inline or local, which are the same here")
+        add("-r", "--runner", help="local (default), or inline for one process")
         add("-o", "--output-dir", metavar="DIR", help="a new folder for the output")
         add("--cat-output", action="store_true", default=None, help="print it, even with -o")
         add("--no-cat-output", "--no-output", action="store_false", dest="cat_output")

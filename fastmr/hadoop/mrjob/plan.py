@@ -15,6 +15,7 @@ from fastmr.formats.text import TextInputFormat
 from fastmr.hadoop.configuration import load_configuration
 from fastmr.hadoop.mrjob.api.step import MRStep, unsupported
 from fastmr.hadoop.mrjob.inspection import is_plain_sum, is_stateless
+from fastmr.hadoop.mrjob.process import plain_globals
 from fastmr.hadoop.mrjob.script import Script
 from fastmr.hadoop.mrjob.tasks import Stage, StageMapper, SumsOutputFormat, Task, codecs
 from fastmr.hadoop.old_api import OldTextOutputFormat
@@ -40,8 +41,16 @@ def as_job(mr_job: Any, settings: Mapping[str, str], encoding: str | None) -> Jo
     if "<locals>" in cls.__qualname__:
         raise UsageError(f"tasks cannot find {cls.__name__}, as it is defined inside a function")
     script = Script.read(cls.mr_job_script(), cls.__module__)
-    environment = dict(mr_job.options.cmdenv)
-    stage = Stage(script, cls.__qualname__, mr_job._arguments, environment, 0, "", os.urandom(8))
+    stage = Stage(
+        script,
+        cls.__qualname__,
+        mr_job._arguments,
+        dict(mr_job.options.cmdenv),
+        step=0,
+        role="",
+        drivers_globals={} if mr_job.options.runner else plain_globals(cls),
+        run_id=os.urandom(8),
+    )
     shared = [*_as_settings(mr_job.jobconf()), *settings.items()]
     jobs = []
     for number, step in enumerate(steps):

@@ -16,6 +16,7 @@ from fastmr.errors import UsageError
 from fastmr.formats.storage import as_location, list_files, locate, open_input
 from fastmr.hadoop.generic import task_files
 from fastmr.hadoop.mrjob.api.step import unsupported
+from fastmr.hadoop.mrjob.process import PROCESS
 from fastmr.result import Result
 
 
@@ -38,7 +39,7 @@ class Runner(ExitStack):
     def __init__(self, mr_job: Any) -> None:
         super().__init__()
         own = mr_job.options
-        if own.runner not in ("inline", "local"):
+        if own.runner not in (None, "inline", "local"):
             raise unsupported(f"the runner {own.runner}; leave out -r to run the job here")
         if mr_job.is_task():
             raise unsupported("--mapper, --combiner and --reducer")
@@ -49,6 +50,8 @@ class Runner(ExitStack):
         self._options.workers = own.num_cores or self._options.workers
         self._options.tmp = own.local_tmp_dir or self._options.tmp
         self._options.quiet |= own.quiet
+        if own.runner == "inline":
+            self._options.executor = "inline"
         self._options.settings = {**self._options.settings, **dict(own.jobconf)}
         self._result: Result | None = None
 
@@ -102,6 +105,8 @@ class Runner(ExitStack):
         options = self._options
         if options.errors:
             raise UsageError("--errors does not apply: the job's input protocol decodes its lines")
+        if options.resume:
+            raise unsupported("--resume")
         job = as_job(self._job, options.settings, options.encoding)
         if job.steps[-1].reducers and options.reducers:
             job = job.replace(reducers=options.reducers)
@@ -113,7 +118,10 @@ class Runner(ExitStack):
                 run_options["files"] |= files
                 return job.run(inputs, output, **run_options)
 
-            self._result = self._job.host.run_job(options, start)
+            try:
+                self._result = self._job.host.run_job(options, start)
+            finally:
+                PROCESS.set_environment({})  # tasks may have run here
 
     def _stdin(self) -> str:
         if self._job.stdin is sys.stdin.buffer:

@@ -40,6 +40,16 @@ def is_reloading() -> bool:
     return bool(_reloading)
 
 
+def _forget_users_modules() -> None:
+    """Those that an earlier task imported may hold its state, or what an older file said."""
+    from fastmr.engine.reach import is_library
+
+    for name, module in list(sys.modules.items()):
+        is_source = str(getattr(module, "__dict__", {}).get("__file__")).endswith(".py")
+        if is_source and name != "__main__" and not is_library(module):
+            del sys.modules[name]
+
+
 class Script(NamedTuple):
     """A file's code, which travels with the job."""
 
@@ -66,6 +76,8 @@ class Script(NamedTuple):
         name = "__task__" if self.module == "__main__" else self.module
         if "" not in sys.path:
             sys.path.append("")  # for modules among the job's files
+        if _Importer in sys.meta_path:  # not this process's first task
+            _forget_users_modules()
         _reloading.append(self.path)
         try:
             module = sys.modules[self.module] = self.run(name)

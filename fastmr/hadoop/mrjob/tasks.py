@@ -1,10 +1,8 @@
 """One mapper, combiner or reducer of an MRJob, at work in a worker."""
 
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
-from types import ModuleType
 from typing import IO, Any, NamedTuple
 
 from fastmr._ext.adapters.codecs import Codec, JsonCodec, SumsWriter, TypedJsonCodec
@@ -14,6 +12,8 @@ from fastmr._ext.task.mappers import CompiledMapper, FunctionMapper
 from fastmr.errors import JobError, user_traceback
 from fastmr.formats.base import InputFormat, Split
 from fastmr.hadoop.mrjob.api import protocol
+from fastmr.hadoop.mrjob.arguments import JobArguments
+from fastmr.hadoop.mrjob.process import PROCESS
 from fastmr.hadoop.mrjob.script import Script
 from fastmr.hadoop.old_api import OldPartNames, task_variables
 
@@ -35,6 +35,7 @@ class Stage(NamedTuple):
     environment: dict[str, str]
     step: int
     role: str
+    drivers_globals: dict[str, bytes]
     run_id: bytes
 
 
@@ -65,45 +66,17 @@ def _same_pairs(key: Any, values: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
     return ((key, value) for value in values)
 
 
-class _Process:
-    """What mrjob gives each task afresh by starting a process: globals and the environment."""
-
-    def __init__(self) -> None:
-        self._owner: object = None
-        self._module = ModuleType("none")
-        self._replaced: dict[str, str | None] = {}
-
-    def module(self, stage: Stage, context: Context, is_fresh: bool) -> ModuleType:
-        owner = stage.run_id, stage.step, context.task
-        if is_fresh or owner != self._owner:
-            self._module, self._owner = stage.script.reload(), owner
-        return self._module
-
-    def set_environment(self, variables: dict[str, str]) -> None:
-        for name, value in self._replaced.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
-        self._replaced = {name: os.environ.get(name) for name in variables}
-        os.environ.update(variables)
-
-
-_process = _Process()
-
-
 class Task:
     """Calls `*_init` at once and `*_final` in `finish`; `method` is for the records between."""
 
     def __init__(self, stage: Stage, context: Context, split: Split | None = None) -> None:
-        self.role, self._context = stage.role, context
+        self.role, self._stage, self._context = stage.role, stage, context
         arguments = [f"--{stage.role}", f"--step-num={stage.step}", *stage.arguments]
-        sys.argv = [stage.script.path, *arguments]
         if split or context.task.kind == "r":  # a combiner runs in the middle of its mapper
-            _process.set_environment(task_variables(context, split) | stage.environment)
+            PROCESS.set_environment(task_variables(context, split) | stage.environment)
         try:
-            module = _process.module(stage, context, is_fresh=split is not None)
-            job = attrgetter(stage.class_name)(module)(args=arguments)
+            self._class = self._find_class(arguments, is_fresh=split is not None)
+            job = self._class(args=arguments)
             job._context = context
             self._step = job.steps()[stage.step]
             self.reader, self.writer = codecs(job, stage.step, stage.role)
@@ -115,8 +88,20 @@ class Task:
         self.method: Callable[..., Any] = self._step[stage.role] or identity
         self._call(f"{self.role}_init")
 
+    def _find_class(self, arguments: list[str], is_fresh: bool) -> Any:
+        stage = self._stage
+        if JobArguments.host:  # this is the driver's own process, as under -r inline
+            module = sys.modules[stage.script.module]
+        else:
+            sys.argv = [stage.script.path, *arguments]
+            owner = stage.run_id, stage.step, self._context.task
+            module = PROCESS.module(stage.script, owner, is_fresh)
+        return attrgetter(stage.class_name)(module)
+
     def finish(self) -> None:
         self._call(f"{self.role}_final")
+        if self._stage.drivers_globals and self._context.task.number == 0:
+            PROCESS.note_differences(self._class, self._stage.drivers_globals)
 
     def _call(self, name: str) -> None:
         try:

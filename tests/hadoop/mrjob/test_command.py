@@ -141,3 +141,33 @@ def test_a_bad_record_can_be_skipped_whole(script):
 )
 def test_refusals(script, body, options, name):
     assert name in cli("mrjob", script(body), *options, status=2).stderr.decode()
+
+
+def test_globals_are_shared_only_by_the_inline_runner(script):
+    job = script(
+        """
+    def mapper(self, _, line): SEEN.append(line); yield "lines", None
+    def reducer(self, key, _): yield key, len(SEEN)""",
+        "SEEN, WORDS = [], {'a', 'b', 'c'}",
+    )
+    apart = cli("mrjob", "-q", job, stdin=b"a\nb\n")
+    assert apart.stdout == b'"lines"\t0\n'
+    assert b"changed SEEN" in apart.stderr and b"WORDS" not in apart.stderr
+    assert cli("mrjob", "-q", job, "-r", "local", stdin=b"a\nb\n").stderr == b""
+    assert cli("mrjob", job, "-r", "inline", stdin=b"a\nb\n").stdout == b'"lines"\t2\n'
+
+
+def test_warm_workers_do_not_keep_an_earlier_jobs_modules(write, tmp_path):
+    write("table.py", "VALUE = open('value.txt').read()")
+    mapper = "def mapper(self, _, line): import table; yield line, table.VALUE"
+    write("look.py", f"{HEAD}class Look(MRJob):\n    {mapper}")
+    write("in.txt", "x\n")
+    driver = write(
+        "driver.py",
+        "from look import Look\n"
+        "for value in 'ab':\n"
+        "    with open('value.txt', 'w') as file: file.write(value)\n"
+        "    Look(['in.txt']).run_job()\n",
+    )
+    done = cli("mrjob", "--workers", 1, driver, cwd=tmp_path)
+    assert done.stdout == b'"x"\t"a"\n"x"\t"b"\n'
