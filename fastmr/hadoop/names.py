@@ -17,6 +17,7 @@ CURRENT_NAMES = {
     "mapred.line.input.format.linespermap": "mapreduce.input.lineinputformat.linespermap",
     "mapred.map.tasks": "mapreduce.job.maps",
     "mapred.max.split.size": "mapreduce.input.fileinputformat.split.maxsize",
+    "mapred.min.split.size": "mapreduce.input.fileinputformat.split.minsize",
     "mapred.output.compress": "mapreduce.output.fileoutputformat.compress",
     "mapred.output.compression.codec": "mapreduce.output.fileoutputformat.compress.codec",
     "mapred.output.compression.type": "mapreduce.output.fileoutputformat.compress.type",

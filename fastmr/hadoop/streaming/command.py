@@ -39,6 +39,8 @@ class Command(NamedTuple):
     role: str
     words: list[str]
     environment: dict[str, str]  # from -cmdenv
+    has_files: bool  # whether the working directory holds the job's files, and nothing else
+    versions: list[object]  # of the files that the words name, so that resuming sees an edit
 
     def __str__(self) -> str:
         import shlex
@@ -46,9 +48,10 @@ class Command(NamedTuple):
         return f"the {self.role} `{shlex.join(self.words)}`"
 
     def resolved(self) -> list[str]:
-        """The words to execute. The working directory comes before PATH."""
+        """The words to execute. The job's files come before PATH, and other files after it."""
         name, *arguments = self.words
-        path = os.path.abspath(name) if os.path.isfile(name) else shutil.which(name)
+        here = os.path.abspath(name) if os.path.isfile(name) else None
+        path = here if here and self.has_files else shutil.which(name) or here
         if path is None:
             raise JobError(f"{self} cannot start: {name} is not among the job's files or on PATH")
         # Hadoop makes a script executable. Calling its interpreter leaves the user's file alone.

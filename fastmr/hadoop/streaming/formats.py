@@ -13,6 +13,7 @@ from fastmr.formats.text import KeyValueTextInputFormat, TextInputFormat
 from fastmr.hadoop.old_api import OldPartNames, OldTextOutputFormat
 
 _UNDECODED = "surrogateescape"  # any bytes reach the command as they were
+_BLOCK_BYTES = 32 << 20  # of Hadoop's local file system
 _COMPRESS = "mapreduce.output.fileoutputformat.compress"
 
 
@@ -56,6 +57,23 @@ def input_format(name: str, conf: Conf) -> InputFormat:
         return KeyValueTextInputFormat(mark[0], errors=_UNDECODED)
     delimiter = conf.get("textinputformat.record.delimiter") or None
     return TextInputFormat(errors=_UNDECODED, delimiter=delimiter)
+
+
+class _CoarseSplits(InputFormat):
+    def __init__(self, inner: InputFormat, least: int) -> None:
+        self._inner, self._least = inner, least
+
+    def splits(self, file: Split, size: int) -> Iterable[Split]:
+        stays_whole = file.size <= 1.1 * max(self._least, _BLOCK_BYTES)
+        return self._inner.splits(file, file.size + 1 if stays_whole else max(size, self._least))
+
+    def read(self, split: Split) -> Iterable[tuple[Any, Any]]:
+        return self._inner.read(split)
+
+
+def as_hadoop_cuts(reader: InputFormat, conf: Conf) -> InputFormat:
+    """Keep whole the files that Hadoop would, as their mapper may count on a header."""
+    return _CoarseSplits(reader, conf.get_int("mapreduce.input.fileinputformat.split.minsize", 0))
 
 
 class TextPairs(OldPartNames):

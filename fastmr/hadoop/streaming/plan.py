@@ -1,11 +1,13 @@
 """Turns a Streaming command line into a Job."""
 
 import argparse
+import os
 import re
 
 from fastmr._ext.adapters.key_fields import KeyFieldPartitioner, KeyFields, TextPartitioner
 from fastmr.conf import Conf
 from fastmr.errors import UsageError
+from fastmr.formats import storage
 from fastmr.formats.base import InputFormat
 from fastmr.formats.text import TextInputFormat
 from fastmr.hadoop.streaming import formats, ordering
@@ -40,7 +42,7 @@ def as_job(options: argparse.Namespace, conf: Conf) -> Job:
         combiner=combiner and command_reducer(combiner, Dialect.of("reduce", conf, order)),
         partitioner=_partitioner(options.partitioner, conf),
         reducers=reducers,
-        input_format=reader,
+        input_format=reader if options.split_size else formats.as_hadoop_cuts(reader, conf),
         output_format=formats.output_format(options.outputformat, conf),
         conf=conf,
     )
@@ -54,7 +56,10 @@ def _command(options: argparse.Namespace, role: str) -> Command | None:
     if re.fullmatch(_JAVA_CLASS, text):
         hadoop_class(text, f"-{role}", "IdentityMapper" if role == "mapper" else "IdentityReducer")
         return None
-    return Command(role, split_command(text), dict(options.cmdenv))
+    words = split_command(text)
+    versions = [storage.version(word) for word in words if os.path.isfile(word)]
+    has_files = bool(options.files or options.archives)
+    return Command(role, words, dict(options.cmdenv), has_files, versions)
 
 
 def _mapper(

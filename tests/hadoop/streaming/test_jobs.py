@@ -182,3 +182,26 @@ def test_files_environment_and_counters(write, tmp_path):
     assert json.loads((tmp_path / "report.json").read_text())["counters"]["My group,lines"] == 12
     assert b"reporter:counter:malformed" in done.stderr
     assert not script.stat().st_mode & 0o111
+
+
+def test_a_file_that_hadoop_keeps_whole_has_one_mapper(stream):
+    text, options = "line\n" * 1_000_000, ["-mapper", "awk 'END { print NR }'", "--workers", 2]
+    assert one_part(stream, text, *options) == b"1000000\t\n"
+    assert one_part(stream, text, *options, "--split-size", 2_500_000) == b"500000\t\n" * 2
+
+
+def test_only_the_jobs_own_files_come_before_the_path(stream, write):
+    write("cat", "#!/bin/sh\necho impostor\n").chmod(0o755)
+    assert one_part(stream, "a\n", "-mapper", "cat") == b"a\t\n"
+    assert one_part(stream, "a\n", "-mapper", "cat", "-file", "cat") == b"impostor\t\n"
+
+
+def test_resuming_sees_an_edited_script(write, tmp_path):
+    command = ["streaming", "-input", write("in.txt", "a\n"), "-output", "out", "--resume"]
+    command += ["-mapper", "sh map.sh", "-reducer", "sh -c 'test -e ready && cat'"]
+    write("map.sh", "echo old")
+    cli(*command, cwd=tmp_path, status=1)
+    write("map.sh", "echo newer")
+    write("ready", "")
+    cli(*command, cwd=tmp_path)
+    assert (tmp_path / "out/part-00000").read_bytes() == b"newer\t\n"
