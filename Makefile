@@ -5,7 +5,7 @@ EXTRAS := hdfs,json,parquet,plot,ray,s3
 # A plain path entry: setuptools' default import hook would slow every start.
 INSTALL := $(BIN)/pip install --quiet --no-build-isolation --config-settings editable_mode=compat
 
-.PHONY: build demo test test-interop test-cluster lint bench clean
+.PHONY: build demo test test-interop test-cluster test-faults lint bench clean
 
 build: $(VENV)/.installed
 	$(BIN)/python setup.py --quiet build_ext --inplace
@@ -24,6 +24,10 @@ test-interop: build $(VENV)/.group-test
 ISOLATED := unshare --map-root-user --net --mount sh -c 'ip link set lo up && exec "$$@"' isolated
 test-cluster: build $(VENV)/.group-test
 	$(ISOLATED) $(BIN)/pytest tests/cluster
+
+# Kills workers and drivers at random moments; `make test` has a short version.
+test-faults: build $(VENV)/.group-test
+	FASTMR_FAULT_RUNS=200 $(BIN)/pytest tests/faults
 
 lint: build $(VENV)/.group-test $(VENV)/.group-lint
 	$(BIN)/ruff check .

@@ -9,7 +9,7 @@ from typing import IO, Any, TypeAlias
 from fastmr._ext.task.mappers import CompiledMapper, FunctionMapper
 from fastmr.engine.plan import AnyMapper, Source
 from fastmr.engine.run import Run
-from fastmr.engine.scratch import unique_name
+from fastmr.engine.scratch import naming_full_disk, unique_name
 from fastmr.engine.tasks import ScratchFile
 from fastmr.engine.user_code import UserCode
 from fastmr.errors import UsageError, brief
@@ -86,17 +86,20 @@ def _either(own: InputFormat | None, given: InputFormat | None) -> InputFormat |
 
 
 def _as_split(file: Entry, run: Run) -> Split:
-    if not file.store.is_local:
-        return Split(file, file.size, str(file))
-    if file.kind == "file":
-        return Split(os.path.join(os.getcwd(), file.path), file.size, file.path)
-    with open(file.path, "rb") as stream:
-        return _spool(stream, file.path, run)
+    if file.kind != "file" and file.store.is_local:
+        with open(file.path, "rb") as stream:
+            return _spool(stream, file.path, run)
+    path: str = file
+    if file.store.is_local:  # tasks may work in another folder
+        path = file.path if os.path.isabs(file.path) else os.path.join(os.getcwd(), file.path)
+    split = Split(path, file.size, str(file))
+    split.stamp = file.modified, file.version
+    return split
 
 
 def _spool(stream: IO[bytes], name: str, run: Run) -> Split:
     """Copy what can be read only once, so that it can be split and a task retried."""
     path = os.path.join(run.scratch.path, unique_name("input-") + os.path.splitext(name)[1])
-    with open(path, "xb") as copy:
+    with naming_full_disk(path), open(path, "xb") as copy:
         shutil.copyfileobj(stream, copy, 1 << 20)
         return Split(ScratchFile(path), copy.tell(), name)

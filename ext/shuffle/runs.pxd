@@ -20,6 +20,10 @@ cdef struct Trailer:
     uint8_t[32] padding  # so that the last record is padded like any other
 
 
+# CRC-32.
+cdef uint32_t checksum(const uint8_t* start, const uint8_t* end) except? 0
+
+
 # Reads the records between two positions of a run, checking each block as it gets there.
 @cython.final
 cdef class RunReader:

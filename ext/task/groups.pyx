@@ -7,6 +7,7 @@ from libc.stdint cimport uint8_t
 
 from fastmr._ext.base.bits cimport copy_padded, unlikely
 from fastmr._ext.serial.values cimport decode_value
+from fastmr._ext.shuffle.runs cimport checksum
 
 cdef size_t MAX_CHUNK_BYTES = 4 << 20
 
@@ -16,11 +17,11 @@ cdef class Overflow:
     """Chunks of values in a file with no name, which goes when the last reader does."""
 
     cdef object file
-    cdef list ends
+    cdef list ends, checksums
 
     def __cinit__(self, str folder):
         import tempfile
-        self.file, self.ends = tempfile.TemporaryFile(dir=folder), [0]
+        self.file, self.ends, self.checksums = tempfile.TemporaryFile(dir=folder), [0], []
 
     def __del__(self):
         if self.file is not None:
@@ -30,13 +31,15 @@ cdef class Overflow:
         self.file.write(chunk)
         self.file.flush()
         self.ends.append(self.file.tell())
+        self.checksums.append(checksum(chunk.data, chunk.data + chunk.size))
         return 0
 
     cdef bytes read(self, size_t index):
         start, end = self.ends[index], self.ends[index + 1]
-        chunk = os.pread(self.file.fileno(), end - start, start)
-        if len(chunk) != end - start:
-            raise OSError("a scratch file of values was cut short")
+        cdef bytes chunk = os.pread(self.file.fileno(), end - start, start)
+        cdef const uint8_t* data = chunk
+        if checksum(data, data + len(chunk)) != self.checksums[index]:
+            raise OSError("a scratch file of values is damaged; check the disk, and run again")
         return chunk
 
 

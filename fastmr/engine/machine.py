@@ -46,6 +46,12 @@ def memory(root: str = "") -> int:
     return min(limits)
 
 
+def most_workers() -> int:
+    """The driver holds three pipes to each worker, and needs some descriptors besides."""
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return 1 << 20 if limit == resource.RLIM_INFINITY else max((limit - 24) // 3, 1)
+
+
 def is_in_ram(folder: str) -> bool:
     number = os.stat(folder).st_dev
     device = f"{os.major(number)}:{os.minor(number)}"

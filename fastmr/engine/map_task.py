@@ -88,7 +88,7 @@ class MapTask(Task[Mapped]):
                 raise JobError(f"while mapping {split}: {as_job_error(error)}") from None
             report.notes |= split.notes
             if split.path:
-                storage.check_unchanged(split.path, split.size)
+                storage.check_unchanged(split.path, split.size, split.stamp)
             if split.path and not isinstance(plan.readers[source][0], TypedInputFormat):
                 report.counters["BYTES_READ"] += split.end - split.start
         context.close()

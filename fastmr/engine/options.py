@@ -116,4 +116,4 @@ def _share_machine(workers: int | None, memory: int | str | None) -> tuple[int, 
     else:
         budget = parse_size(memory, "memory")
     # A tiny budget is served by fewer workers, never by starving each of them.
-    return max(1, min(count, budget // MIN_TASK_MEMORY)), budget
+    return max(1, min(count, budget // MIN_TASK_MEMORY, machine.most_workers())), budget

@@ -1,10 +1,12 @@
 """Temporary folders that do not outlive their job for long, even if it is killed."""
 
+import errno
 import fcntl
 import os
 import shutil
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from fastmr.errors import JobError
 
@@ -98,9 +100,21 @@ def check_private(folder: str) -> None:
         raise JobError(f"will not use {folder}, which others can write or read")
 
 
+@contextmanager
+def naming_full_disk(path: str) -> Iterator[None]:
+    """A failed write does not say where it went."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and not error.filename:
+            error.filename = path
+        raise
+
+
 def sync(path: str) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        with naming_full_disk(path):
+            os.fsync(descriptor)
     finally:
         os.close(descriptor)

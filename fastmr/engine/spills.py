@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fastmr._ext.shuffle.records import Sink
 from fastmr._ext.shuffle.runs import RunReader, RunWriter
+from fastmr.engine.scratch import naming_full_disk
 from fastmr.engine.tasks import Attempt, ScratchFile
 
 _MIN_SAMPLES = 256
@@ -30,7 +31,7 @@ class Spiller:
     @contextmanager
     def open(self, expected_size: int) -> Iterator[Sink]:
         path = self._attempt.new_path("run")
-        with open(path, "xb") as stream:
+        with naming_full_disk(path), open(path, "xb") as stream:
             writer = RunWriter(stream, expected_size)
             yield writer
             writer.close()

@@ -12,6 +12,7 @@ from fastmr.formats import compression, storage
 class Split:
     """The bytes from `start` to `end` of a file of `size` bytes: one mapper's share of it."""
 
+    stamp: tuple[float, str | None] | None = None  # see storage.check_unchanged
     # Set by the task that reads the split.
     on_read: Callable[[int], None] | None = None
     on_reject: Callable[[RecordError], None] | None = None

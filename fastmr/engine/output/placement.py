@@ -15,6 +15,7 @@ from typing import IO, Any
 
 from fastmr._ext.base.system import start_writeback
 from fastmr.engine.output.slots import Piece, Slot
+from fastmr.engine.scratch import naming_full_disk
 from fastmr.engine.tasks import Attempt, ScratchFile, Task
 from fastmr.errors import JobError
 
@@ -33,7 +34,7 @@ class SharedSlot(Slot):
     def open(self, attempt: Attempt, pieces: list[Piece], head: bytearray) -> Iterator[IO[bytes]]:
         started = time.monotonic()
         spare = ScratchFile(attempt.new_path("piece"))
-        with _Holder(_buffer(attempt), spare) as holder:
+        with naming_full_disk(spare), _Holder(_buffer(attempt), spare) as holder:
             yield holder  # type: ignore[misc]
             patience = 0 if holder.file else time.monotonic() - started
             offset = self._claim(holder.size - len(head), patience)
@@ -116,7 +117,7 @@ class _Holder(io.RawIOBase):
 
 
 def _write_at(path: str, data: memoryview, offset: int) -> None:
-    with open(path, "r+b") as file:
+    with naming_full_disk(path), open(path, "r+b") as file:
         file.seek(offset)
         file.write(data)
         file.flush()
@@ -139,3 +140,5 @@ class PlaceTask(Task[None]):
             while data := piece.read(_COPY_BYTES):
                 _write_at(self._path, memoryview(data), offset)
                 offset += len(data)
+        if offset != self._offset + self._piece.size:
+            raise JobError(f"{self._piece.path} changed size before it was put in its part")

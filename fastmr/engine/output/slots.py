@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple, Self
 from fastmr._ext.base.system import start_writeback
 from fastmr._ext.shuffle.records import Sink
 from fastmr._ext.task.writers import ObjectWriter
-from fastmr.engine.scratch import unique_name
+from fastmr.engine.scratch import naming_full_disk, unique_name
 from fastmr.engine.tasks import Attempt, ScratchFile
 from fastmr.formats.base import OutputFormat
 
@@ -58,7 +58,8 @@ class Slot:
             path = os.path.join(self._folder, unique_name("piece-"))
         else:
             path = ScratchFile(attempt.new_path("piece"))
-        with io.BufferedWriter((_EagerFile if self._folder else io.FileIO)(path, "x")) as stream:
+        file = (_EagerFile if self._folder else io.FileIO)(path, "x")
+        with naming_full_disk(path), io.BufferedWriter(file) as stream:
             yield stream
         pieces.append(Piece(self.part, path, os.path.getsize(path), self.name, bytes(head)))
 

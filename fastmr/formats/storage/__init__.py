@@ -35,12 +35,20 @@ def open_input(
     return file.store.open(file, on_read, end)
 
 
-def check_unchanged(path: str, size: int) -> None:
-    """A file may grow while it is read, as a log does; if it shrank, records were missed."""
+def check_unchanged(path: str, size: int, stamp: tuple[float, str | None] | None) -> None:
+    """A file may grow while it is read, as a log does. Any other change could mix up records.
+
+    `stamp` is its time and version when it was listed.
+    """
     now = as_location(path).stat()
     if now is None or now.size < size:
-        raise JobError(f"{path} shrank while the job read it")
-    if isinstance(path, Entry) and now.version != path.version:
+        raise JobError(f"{path} {'shrank' if now else 'vanished'} while the job read it")
+    if stamp is None:
+        return
+    is_other = now.version != stamp[1]
+    if now.store.is_local:  # some mounts number their files anew, so the time decides first
+        is_other = now.modified != stamp[0] and (is_other or now.size == size)
+    if is_other:
         raise JobError(f"{path} was replaced while the job read it")
 
 

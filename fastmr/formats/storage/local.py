@@ -38,7 +38,7 @@ class LocalStore(Store):
         if stat.S_ISDIR(status.st_mode):
             entry.kind, entry.identity = "folder", (status.st_dev, status.st_ino)
         elif stat.S_ISREG(status.st_mode):
-            entry.size = status.st_size
+            entry.size, entry.version = status.st_size, str(status.st_ino)
         else:
             entry.kind = "stream"
         entry.modified, entry.permission = status.st_mtime, stat.S_IMODE(status.st_mode)
