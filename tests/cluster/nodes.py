@@ -26,6 +26,7 @@ def keep_ray_inside(home):
         RAY_USAGE_STATS_ENABLED="0",
         RAY_USAGE_STATS_REPORT_URL="http://127.0.0.1:9",
         RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+        AWS_EC2_METADATA_DISABLED="true",
         RAY_TMPDIR=str(home.parent),
     )
 

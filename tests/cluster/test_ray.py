@@ -1,5 +1,6 @@
 import os
 import random
+import shutil
 import sys
 import threading
 import time
@@ -11,7 +12,8 @@ import pytest
 
 import fastmr
 from fastmr.counters import ENGINE_COUNTERS
-from tests.support import cli, parts, run
+from tests.interop.servers import BUCKET, s3_server
+from tests.support import ROOT, cli, parts, run
 
 pytestmark = pytest.mark.usefixtures("cluster")
 MAY_VARY = {name for name in ENGINE_COUNTERS if "COMBINE" in name or "SPILL" in name}
@@ -214,3 +216,29 @@ def test_a_node_is_killed(phase, cluster, prose, tmp_path):
     killer.join()
     assert len(cluster.alive) == 2
     cluster.add()
+
+
+def test_streaming_and_mrjob(cluster, prose, tmp_path):
+    ray = "--executor", "ray", "--address", cluster.cluster.address
+    script = cluster.private / "first.awk"
+    script.write_text('{ print $1 "\\t" 1 }')
+    streaming = "streaming", "-files", script, "-input", prose, "-numReduceTasks", 2
+    streaming += "-mapper", "awk -f first.awk", "-reducer", "uniq -c", "-output"
+    mrjob = "mrjob", shutil.copy(ROOT / "examples/mrjob_top_words.py", cluster.private), prose, "-o"
+    for number, command in enumerate([streaming, mrjob]):
+        cli(*command, tmp_path / f"local{number}")
+        cli(*command, tmp_path / f"ray{number}", *ray)
+        assert parts(tmp_path / f"ray{number}") == parts(tmp_path / f"local{number}") != {}
+
+
+def test_from_s3_to_s3(prose, tmp_path):
+    with s3_server(tmp_path) as reach:
+        conf = {
+            "fs.s3a.endpoint": reach["AWS_ENDPOINT_URL"],
+            "fs.s3a.access.key": reach["AWS_ACCESS_KEY_ID"],
+            "fs.s3a.secret.key": reach["AWS_SECRET_ACCESS_KEY"],
+        }
+        cli("fs", "-put", prose, f"s3://{BUCKET}/in", env=reach)
+        urls = f"s3://{BUCKET}/in", f"s3://{BUCKET}/out"
+        result = fastmr.wordcount(*urls, reducers=3, conf=conf, executor="ray")
+        assert {word: int(count) for word, count in result} == dict(fastmr.wordcount(prose))

@@ -111,7 +111,9 @@ def test_sixty_four_open_files_are_enough(words, tmp_path):
 
 
 def test_many_jobs_race_for_one_output(write, tmp_path):
-    commands = [[*FASTMR, "wordcount", write(name, name), "-qo", tmp_path / "out"] for name in "abcd"]
+    commands = [
+        [*FASTMR, "wordcount", write(name, name), "-qo", tmp_path / "out"] for name in "abcd"
+    ]
     with ThreadPoolExecutor(4) as pool:
         wrapped = (["sh", "-c", '"$@" 2>&1; echo $?', "sh", *command] for command in commands)
         endings = [each.stdout for each in pool.map(lambda command: run(*command), wrapped)]
