@@ -77,9 +77,18 @@ cdef inline int put_json_key(Batch batch, object key) except -1:
     return 0
 
 
+cdef inline object json_key(const Record* record):
+    cdef Text text = key_text(record)
+    return read_json(text.data, text.size)
+
+
+cdef inline object from_json(bytes text):
+    return read_json(text, len(text))
+
+
 @cython.final
 cdef class JsonCodec(Codec):
-    """JSONProtocol's lines, written without calling it."""
+    """JSONProtocol's lines, without calling it. It reads only what it has written."""
 
     cdef Buffer text
 
@@ -93,6 +102,12 @@ cdef class JsonCodec(Codec):
         append_sized(batch.bytes, BYTES, self.text.data, self.text.size)
         return batch.end_record()
 
+    cdef object pair(self, bytes key, object value):
+        return from_json(key), from_json(value)
+
+    cdef tuple group(self, const Record* first, object values):
+        return json_key(first), (from_json(value) for value in values)
+
 
 @cython.final
 cdef class TypedJsonCodec(Codec):
@@ -104,11 +119,10 @@ cdef class TypedJsonCodec(Codec):
         return batch.end_record()
 
     cdef object pair(self, bytes key, object value):
-        return read_json(key, len(key)), value
+        return from_json(key), value
 
     cdef tuple group(self, const Record* first, object values):
-        cdef Text text = key_text(first)
-        return read_json(text.data, text.size), iter(values)
+        return json_key(first), iter(values)
 
 
 @cython.final

@@ -47,12 +47,14 @@ def codecs(job: Any, step: int, role: str) -> tuple[Codec, Codec]:
     """For what a role reads, and for what it writes."""
     read, write = job.pick_protocols(step, role)
     reads_input, writes_output = job._ends(step, role)
-    # Unless the job picks protocols itself, what one role writes inside it another reads alike.
-    is_typed = not job.sort_values() and job.pick_protocols.__module__.startswith("fastmr.")
+    # Unless the job picks protocols itself, each role reads with the one that the last wrote with.
+    are_matched = job.pick_protocols.__module__.startswith("fastmr.")
 
     def codec(kind: type, is_inside: bool) -> Codec:
-        json_codec = TypedJsonCodec if is_typed and is_inside else JsonCodec
-        return (json_codec if kind is protocol.JSONProtocol else Codec)(read, write, kind in _KEYED)
+        if kind is not protocol.JSONProtocol or not are_matched:
+            return Codec(read, write, kind in _KEYED)
+        is_typed = is_inside and not job.sort_values()
+        return (TypedJsonCodec if is_typed else JsonCodec)(read, write, True)
 
     reads_inside = not (writes_output if role == "combiner" else reads_input)
     return codec(_protocol_of(read), reads_inside), codec(_protocol_of(write), not writes_output)

@@ -40,9 +40,9 @@ class Kept(list):
         self.append(pair)
 
 
-@given(ITEMS, ITEMS)
-def test_typed_records_read_back_as_json_would(key, value):
-    codec, records, seen = TypedJsonCodec(None, None, True), Kept(), Kept()
+@given(st.sampled_from([JsonCodec, TypedJsonCodec]), ITEMS, ITEMS)
+def test_records_read_back_as_json_would(kind, key, value):
+    codec, records, seen = kind(None, None, True), Kept(), Kept()
     context = send(codec, ObjectWriter(records), (key, value))
     MethodMapper(seen.write, codec, codec).map_record(*records[0], context)
     assert repr(list(seen[0])) == repr(json.loads(json.dumps([key, value])))

@@ -171,3 +171,16 @@ def test_warm_workers_do_not_keep_an_earlier_jobs_modules(write, tmp_path):
     )
     done = cli("mrjob", "--workers", 1, driver, cwd=tmp_path)
     assert done.stdout == b'"x"\t"a"\n"x"\t"b"\n'
+
+
+def test_a_job_may_pick_its_protocols(script):
+    job = script(
+        """
+    def pick_protocols(self, step, role):
+        reader = RawValueProtocol() if role == "mapper" else RawProtocol()
+        return reader.read, JSONProtocol().write
+    def mapper(self, _, line): yield line, (1, 2)
+    def reducer(self, key, values): yield key, list(values)""",
+        "from mrjob.protocol import *",
+    )
+    assert cli("mrjob", job, stdin=b"a\n").stdout == b'"\\"a\\""\t["[1, 2]"]\n'
