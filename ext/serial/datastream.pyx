@@ -4,13 +4,17 @@ cimport cython
 from libc.stdint cimport int8_t, int16_t, int32_t, uint32_t
 from libc.string cimport memcpy
 
-from fastmr._ext.base.bits cimport leading_zeros, load32, load64, load_double, store64, swap_bytes
+from fastmr._ext.base.bits cimport leading_zeros, load32, load64, load_double
 
 
 class Writable:
-    """A value type that serializes itself, as in Hadoop."""
+    """A value type that serializes itself, as in Hadoop.
+
+    To be in a SequenceFile, a subclass sets `java_class` to its name in Java.
+    """
 
     __slots__ = ()
+    java_class = None
 
     def write(self, out):
         """Write the fields to a DataOutput."""
@@ -38,11 +42,6 @@ cdef class DataOutput:
 
     def __bytes__(self):
         return self.bytes.data[:self.bytes.size]
-
-    cdef int put_bits(self, uint64_t bits, int size) except -1:
-        store64(self.bytes.reserve(8), swap_bytes(bits << (64 - 8 * size)))
-        self.bytes.size += size
-        return 0
 
     cdef int put_signed(self, int64_t number, int size) except -1:
         if number >> (8 * size - 1) not in (0, -1):
@@ -89,6 +88,15 @@ cdef class DataOutput:
         self.write_vlong(len(data))
         self.write(data)
 
+    def write_utf(self, str text not None):
+        """As Java's writeUTF: a 16-bit size, then each UTF-16 unit as UTF-8, and NUL as C0 80."""
+        units = "".join(map(chr, memoryview(text.encode("utf-16", "surrogatepass")).cast("H")[1:]))
+        data = units.encode("utf-8", "surrogatepass").replace(b"\0", b"\xc0\x80")
+        if len(data) > 0xFFFF:
+            raise OverflowError(f"{len(data):,} bytes are too many for write_utf")
+        self.put_bits(len(data), 2)
+        self.write(data)
+
 
 @cython.final
 cdef class DataInput:
@@ -98,22 +106,8 @@ cdef class DataInput:
         self._owner = data
         self.reset(data, len(data))
 
-    cdef void reset(self, const uint8_t* data, size_t size) noexcept:
-        self.cursor, self.end = data, data + size
-
-    cdef const uint8_t* take(self, int64_t size) except NULL:
-        if not 0 <= size <= self.end - self.cursor:
-            raise EOFError(f"expected {size} more bytes, found {self.end - self.cursor}")
-        self.cursor += size
-        return self.cursor - size
-
-    cdef uint64_t take_bits(self, int size) except? 0xDEADBEEF:
-        cdef const uint8_t* source = self.take(size)
-        cdef uint64_t bits = 0
-        cdef int index
-        for index in range(size):
-            bits = bits << 8 | source[index]
-        return bits
+    cdef int fall_short(self, int64_t size) except -1:
+        raise EOFError(f"expected {size} more bytes, found {self.end - self.cursor}")
 
     @property
     def remaining(self):
@@ -155,3 +149,8 @@ cdef class DataInput:
 
     def read_text(self):
         return self.read(self.read_vlong()).decode("utf-8", "surrogateescape")
+
+    def read_utf(self):
+        data = self.read(self.take_bits(2)).replace(b"\xc0\x80", b"\0")
+        units = data.decode("utf-8", "surrogatepass").encode("utf-16", "surrogatepass")
+        return units.decode("utf-16", "surrogatepass")

@@ -4,11 +4,13 @@ import io
 import os
 import sys
 from collections.abc import Callable
-from typing import IO, Any, NamedTuple, Protocol
+from typing import IO, Any, Protocol
 
 from fastmr.errors import JobError, UsageError
 
 _CHUNK_BYTES = 128 << 10
+_WHOLE_CHUNK_BYTES = 2 << 20
+_JAVA_PACKAGE = "org.apache.hadoop.io.compress."
 
 
 class Decompressor(Protocol):
@@ -28,11 +30,21 @@ class Compressor(Protocol):
     def flush(self) -> bytes: ...
 
 
-class Codec(NamedTuple):
-    name: str
-    extension: str
-    decompressor: Callable[[], Decompressor]
-    compressor: Callable[[], Compressor]
+class Codec:
+    """A stream of members, each of which is compressed by itself."""
+
+    def __init__(
+        self,
+        name: str,
+        extension: str,
+        java_name: str | None,
+        decompressor: Callable[[], Decompressor],
+        compressor: Callable[[], Compressor],
+        padding: bytes = b"\0",  # that may follow a member; archivers pad with zeros
+    ) -> None:
+        self.name, self.extension, self.padding = name, extension, padding
+        self.java_class = java_name and _JAVA_PACKAGE + java_name
+        self.decompressor, self.compressor = decompressor, compressor
 
     def __reduce__(self) -> tuple[Any, ...]:
         return codec_named, (self.name,)
@@ -45,6 +57,28 @@ class Codec(NamedTuple):
         """Closing the writer ends the member, and leaves `stream` open."""
         return io.BufferedWriter(_MemberWriter(self.compressor(), stream), _CHUNK_BYTES)
 
+    def compress(self, data: Any) -> bytes:
+        compressor = self.compressor()
+        return compressor.compress(data) + compressor.flush()
+
+    def decompress(self, data: bytes, limit: int) -> bytes:
+        """Whole members. ValueError if they are damaged, or hold over `limit` bytes."""
+        chunks = []
+        while data:
+            member = self.decompressor()
+            while not member.eof:
+                try:
+                    chunks.append(member.decompress(data, _WHOLE_CHUNK_BYTES))
+                except Exception as error:  # each library has its own kind
+                    raise ValueError(f"not valid {self.name}: {error}") from None
+                if (limit := limit - len(chunks[-1])) < 0:
+                    raise ValueError(f"its {self.name} data unpacks to more than fastmr's limit")
+                if not (data or chunks[-1] or member.eof):
+                    raise ValueError(f"its {self.name} data is cut off")
+                data = b""
+            data = member.unused_data
+        return b"".join(chunks)
+
 
 class _MemberReader(io.RawIOBase):
     """Reads members one after another.
@@ -55,13 +89,15 @@ class _MemberReader(io.RawIOBase):
     def __init__(self, codec: Codec, stream: IO[bytes], name: str) -> None:
         self._codec, self._stream, self._name = codec, stream, name
         self._member = codec.decompressor()
+        # Hadoop's framing has no mark of its own, so there a file of no bytes is whole.
+        self._is_empty = not (codec.padding or stream.peek(1))  # type: ignore[attr-defined]
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         plain = b""
-        while not plain and len(buffer):
+        while not plain and len(buffer) and not self._is_empty:
             data = b""
             if self._member.eof:
                 if not (data := self._start_of_next_member()):
@@ -82,9 +118,9 @@ class _MemberReader(io.RawIOBase):
         return self._member.needs_input and not self._stream.peek(1)  # type: ignore[attr-defined]
 
     def _start_of_next_member(self) -> bytes:
-        data = self._member.unused_data.lstrip(b"\0")  # archivers pad with zeros
+        data = self._member.unused_data.lstrip(self._codec.padding)
         while not data and (more := self._stream.read(_CHUNK_BYTES)):
-            data = more.lstrip(b"\0")
+            data = more.lstrip(self._codec.padding)
         return data
 
     def close(self) -> None:
@@ -119,33 +155,59 @@ def _inflater(container: str) -> Any:
     return library.IgzipDecompressor(flag=getattr(library, container))
 
 
+def _framed(name: str, java_name: str) -> Codec:
+    return Codec(
+        name,
+        f".{name}",
+        java_name,
+        lambda: _module("fastmr.formats.framing").BlockDecompressor(name),
+        lambda: _module("fastmr.formats.framing").BlockCompressor(name),
+        padding=b"",
+    )
+
+
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 CODECS = [
     Codec(
         "gzip",
         ".gz",
+        "GzipCodec",
         lambda: _inflater("DECOMP_GZIP"),
         lambda: _module("isal.isal_zlib").compressobj(wbits=31),
     ),
     Codec(
         "bzip2",
         ".bz2",
+        "BZip2Codec",
         lambda: _module("bz2").BZ2Decompressor(),
         lambda: _module("bz2").BZ2Compressor(),
     ),
     Codec(
         "xz",
         ".xz",
+        None,
         lambda: _module("lzma").LZMADecompressor(),
         lambda: _module("lzma").LZMACompressor(preset=1),  # the default takes 94 MB a writer
     ),
     Codec(
         "zstd",
         ".zst",
+        "ZStandardCodec",
         lambda: _module(_ZSTD).ZstdDecompressor(),
         lambda: _module(_ZSTD).ZstdCompressor(),
     ),
+    Codec(
+        "deflate",
+        ".deflate",
+        "DefaultCodec",
+        lambda: _inflater("DECOMP_ZLIB"),
+        lambda: _module("isal.isal_zlib").compressobj(),
+    ),
+    _framed("snappy", "SnappyCodec"),
+    _framed("lz4", "Lz4Codec"),
 ]
+_BY_JAVA_CLASS = {codec.java_class: codec for codec in CODECS}
+_BY_JAVA_CLASS[f"{_JAVA_PACKAGE}DeflateCodec"] = _BY_JAVA_CLASS[f"{_JAVA_PACKAGE}DefaultCodec"]
 _BY_EXTENSION = {end: codec for codec in CODECS for end in (codec.extension, f".{codec.name}")}
 
 
@@ -154,7 +216,8 @@ def codec_of(path: str) -> Codec | None:
 
 
 def codec_named(name: str) -> Codec:
-    if codec := _BY_EXTENSION.get(f".{name.lower()}"):
+    """By its own name, its extension or its class in Hadoop."""
+    if codec := _BY_EXTENSION.get(f".{name.lower()}") or _BY_JAVA_CLASS.get(name.strip()):
         return codec
     names = ", ".join(codec.name for codec in CODECS)
     raise UsageError(f"unknown compression {name!r}; choose from {names}")

@@ -42,7 +42,7 @@ def classpath():
 
     jars = _cached("jars", [JAVA / "pom.xml"], fetch)
     sources = sorted(JAVA.glob("*.java"))
-    return f"{_cached('classes', sources, build)}:{jars}/*"
+    return f"{_cached('classes', sources, build)}:{JAVA}:{jars}/*"  # FsShell wants core-site.xml
 
 
 def java_command(main_class, *arguments, options=QUICK_START):

@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO, Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
-from fastmr.errors import FastmrError, JobError, UsageError
+from fastmr.errors import FastmrError, JobError, UsageError, missing_extra
 from fastmr.formats.storage.base import Entry, Location, Store
 
 T = TypeVar("T")
@@ -101,9 +101,10 @@ class RemoteStore(Store):
 
     def _explain(self, location: Location, error: Exception) -> FastmrError:
         if isinstance(error, ImportError):
-            name = self.extra or "s3"  # either extra brings fsspec
-            install = f'run `pip install ".[{name}]"` in fastmr\'s source folder'
-            return UsageError(f"{self.address.scheme}:// needs a client ({error}): {install}")
+            purpose = f"{self.address.scheme}://"
+            if self.extra:
+                return missing_extra(self.extra, purpose)
+            return UsageError(f"{purpose} needs fsspec, and its package for that store: {error}")
         reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
         for secret in sorted(filter(None, self._secrets()), key=len, reverse=True):
             reason = reason.replace(secret, "***")

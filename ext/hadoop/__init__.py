@@ -1,0 +1,1 @@
+"""Hadoop's binary formats: Writables, and the records of SequenceFiles."""

@@ -1,0 +1,19 @@
+from collections.abc import Callable
+from typing import IO, Any, Self, final
+
+from fastmr._ext.hadoop.coders import Coder
+from fastmr._ext.shuffle.records import Sink
+from fastmr.formats.base import Split
+from fastmr.formats.sequence.header import Header
+
+@final
+class SequenceReader:
+    records_before: Callable[[], int]
+    def __new__(
+        cls, split: Split, stream: IO[bytes], header: Header, key: Coder, value: Coder
+    ) -> Self: ...
+    def __iter__(self) -> Self: ...
+    def __next__(self) -> tuple[Any, Any]: ...
+    def pump(self, sink: Sink) -> int: ...
+    def count(self) -> int: ...
+    def current_line(self) -> int: ...
