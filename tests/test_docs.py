@@ -16,12 +16,13 @@ BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```\n(?:\n?```text\n(.*?)^```$)?", r
 
 RUNNER = """
 import ast, contextlib, io, subprocess, sys
+page = {"__name__": "__main__"}
 for language, code, expected in ast.literal_eval(sys.stdin.read()):
     if language == "sh":
         printed = subprocess.check_output(["bash", "-ec", code], text=True)
     else:
         with contextlib.redirect_stdout(io.StringIO()) as stream:
-            exec(code, globals())
+            exec(code, page)
         printed = stream.getvalue()
     assert not expected or printed == expected, f"{code}printed:\\n{printed}"
 """
