@@ -4,20 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 
+from fastmr.hadoop.streaming.java import java_double
+
 Values = Iterable[bytes]
-
-
-def java_double(number: float) -> str:
-    """As Double.toString prints it."""
-    if not math.isfinite(number):
-        return {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}[repr(number)]
-    if number == 0 or 1e-3 <= abs(number) < 1e7:
-        return repr(number)
-    from decimal import Decimal
-
-    shortest = Decimal(repr(number)).normalize()
-    first, *rest = shortest.as_tuple().digits
-    return f"{'-' * (number < 0)}{first}.{''.join(map(str, rest)) or 0}E{shortest.adjusted()}"
 
 
 def _histogram(values: Values) -> str:

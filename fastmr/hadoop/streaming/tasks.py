@@ -14,6 +14,7 @@ from fastmr.conf import Conf
 from fastmr.errors import UsageError
 from fastmr.formats.base import InputFormat, Split
 from fastmr.hadoop.streaming.command import Command, Process
+from fastmr.hadoop.streaming.java import java_text
 
 
 def separator(conf: Conf, name: str) -> bytes:
@@ -71,7 +72,7 @@ class CommandMapper(CompiledMapper):
         writer = TextWriter(process, self._dialect.input_separator)
         lines = Context(writer, task.conf, {}, 0, task.scratch)
         for key, value in pairs:
-            lines.write(None if self._ignores_key else key, value)
+            lines.write(None if self._ignores_key else java_text(key), java_text(value))
         lines.close()
         writer.close()
         return lines.records_written
@@ -86,4 +87,4 @@ class CommandMapper(CompiledMapper):
 
 
 def _as_text(item: object) -> bytes:
-    return str(item).encode("utf-8", "surrogateescape")
+    return java_text(item).encode("utf-8", "surrogateescape")

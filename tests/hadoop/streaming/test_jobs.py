@@ -205,3 +205,14 @@ def test_resuming_sees_an_edited_script(write, tmp_path):
     write("ready", "")
     cli(*command, cwd=tmp_path)
     assert (tmp_path / "out/part-00000").read_bytes() == b"newer\t\n"
+
+
+@pytest.mark.parametrize("mapper", [[], ["-mapper", "cat"]])
+@pytest.mark.parametrize(
+    "pair, line", [((None, b"\n\xff"), b"(null)\t0a ff\n"), ((True, 1e7), b"true\t1.0E7\n")]
+)
+def test_writables_are_spelled_as_in_java(stream, tmp_path, mapper, pair, line):
+    job = fastmr.Job(output_format=fastmr.SequenceFileOutputFormat())
+    job.run(fastmr.Records([pair]), tmp_path / "binary")
+    binary = (tmp_path / "binary/part-r-00000").read_bytes()
+    assert one_part(stream, binary, *mapper, "-inputformat", "SequenceFileInputFormat") == line
