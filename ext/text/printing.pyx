@@ -144,8 +144,9 @@ cdef inline bint shorten(uint64_t bits, Decimal* decimal) noexcept nogil:
 cdef inline uint8_t* print_decimal(uint8_t* target, Decimal decimal) noexcept nogil:
     cdef uint64_t first = spread_digits(decimal.head // E8)
     cdef uint64_t second = spread_digits(decimal.head % E8)
-    cdef int count = (16 if second else 8) - (leading_zeros(second if second else first) >> 3)
-    count = max(count, 17 * (decimal.last != 0))
+    cdef uint64_t is_short = -<uint64_t>(second == 0)
+    cdef int count = 16 - (8 & is_short) - (leading_zeros(second | first & is_short) >> 3)
+    count = max(count, 16 * (decimal.last != 0)) + (decimal.last != 0)
     first |= ZEROS
     second |= ZEROS
 
