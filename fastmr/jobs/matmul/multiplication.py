@@ -57,7 +57,8 @@ class Multiplication:
         self._write(target, sources, None)
 
     def release(self) -> None:
-        workers = range(self._run.options.workers)
+        # On a cluster, these tasks would first fetch the operand that they are to let go of.
+        workers = range(self._run.options.workers if self._run.shares_scratch else 0)
         self._run.execute("release", [ForgetTask(self._join, worker) for worker in workers])
         self._run.discard(self._files)
 
