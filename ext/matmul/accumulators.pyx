@@ -1,7 +1,8 @@
+# distutils: extra_compile_args = -O3
 """The ways to add up the terms of rows: in place, or by putting their products in order."""
 
 cimport cython
-from libc.stdint cimport SIZE_MAX, uint32_t, uint64_t
+from libc.stdint cimport INT64_MAX, SIZE_MAX, uint32_t, uint64_t
 
 from fastmr._ext.base.bits cimport (
     add_overflows, count_ones, multiply_overflows, trailing_zeros, unlikely
@@ -68,14 +69,15 @@ cdef class DenseAccumulator(Accumulator):
     cdef Arena arena
     cdef int64_t* rows
     cdef Value* lines
-    cdef size_t admitted, width, mark_words, summary_words, line_words
+    cdef size_t admitted, width, mark_words, line_words
     cdef int64_t first_column
+    cdef int64_t lowest, highest  # of the columns in use
 
     def __cinit__(self, CellSink out not None, int64_t first_column, size_t width, size_t memory):
         self.out, self.is_float = out, out.is_float
-        self.first_column, self.width = first_column, width
-        self.mark_words, self.summary_words = words_for(width), words_for(words_for(width))
-        self.line_words = width + self.mark_words + self.summary_words
+        self.first_column, self.width, self.lowest = first_column, width, INT64_MAX
+        self.mark_words = words_for(width)
+        self.line_words = width + self.mark_words + words_for(self.mark_words)
         self.room = max(memory // (8 * (self.line_words + 1)), <size_t>1)
         self.arena = Arena(self.room * 8 * (self.line_words + 1))
         self.rows = <int64_t*>self.arena.data
@@ -97,6 +99,8 @@ cdef class DenseAccumulator(Accumulator):
         cdef Line line
         for index in range(count):
             line = self.line(terms[index].label)
+            self.lowest = min(self.lowest, terms[index].cells[0].column)
+            self.highest = max(self.highest, terms[index].cells[terms[index].count - 1].column)
             if self.is_float:  # a constant, so that each kind gets loops of its own
                 add_term(line, terms[index], self.first_column, True)
             elif add_term(line, terms[index], self.first_column, False):
@@ -105,17 +109,18 @@ cdef class DenseAccumulator(Accumulator):
 
     cdef int drain(self) except -1 nogil:
         cdef size_t label
-        for label in range(self.admitted):
+        for label in range(self.admitted if self.lowest <= self.highest else 0):
             self.drain_line(self.rows[label], self.line(label))
         self.room += self.admitted
-        self.admitted = 0
+        self.admitted, self.lowest, self.highest = 0, INT64_MAX, 0
         return 0
 
     cdef int drain_line(self, int64_t row, Line line) except -1 nogil:
         cdef Cell[BATCH_CELLS + 64] cells
         cdef size_t top, word, place, count = 0
         cdef uint64_t words, places
-        for top in range(self.summary_words):
+        for top in range(<size_t>(self.lowest - self.first_column) >> 12,
+                         (<size_t>(self.highest - self.first_column) >> 12) + 1):
             words, line.marks.summary[top] = line.marks.summary[top], 0
             while words:
                 word = 64 * top + trailing_zeros(words)

@@ -1,8 +1,9 @@
-# A block file is some consecutive cells of a matrix, a Head for each of their rows, one more
+# A block is some consecutive cells of a matrix, a Head for each of their rows, one more
 # Head for their end, and the number of rows. Only a very long row goes on in the next block.
 cimport cython
 from libc.stdint cimport int64_t, uint64_t
 
+from fastmr._ext.base.memory cimport Arena
 from fastmr._ext.matmul.cells cimport Cell, first_at_least
 
 
@@ -13,8 +14,9 @@ cdef struct Head:
 
 @cython.final
 cdef class Block:
-    cdef const Cell* cells  # the mapping, owned
-    cdef size_t mapping_size
+    cdef const Cell* cells  # the start of `arena`, or else of a mapping that is owned
+    cdef Arena arena
+    cdef size_t size
     cdef const Head* heads
     cdef readonly size_t rows
     cdef readonly bint is_float

@@ -1,9 +1,10 @@
-"""Blocks of a matrix: written with write(), read through mmap. blocks.pxd has the format."""
+"""Blocks of a matrix: in files, read through mmap, or in memory. blocks.pxd has the format."""
 
 import os
 
 cimport cython
-from cpython.buffer cimport PyBuffer_FillInfo
+from cpython.buffer cimport PyBUF_READ, PyBuffer_FillInfo
+from cpython.memoryview cimport PyMemoryView_FromMemory
 from libc.errno cimport errno
 from libc.stdint cimport INT64_MAX, uint8_t
 from libc.string cimport memcpy
@@ -16,35 +17,41 @@ from fastmr._ext.matmul.cells cimport BATCH_CELLS, CellSink
 
 cdef enum:
     WRITE_CELLS = 16 << 10
+    MAX_HELD_BYTES = 128 << 20  # each held block reserves this much address space
+
+
+cdef void* map_file(path, size_t* size) except NULL:
+    cdef void* mapped
+    with open(path, "rb", buffering=0) as file:
+        size[0] = os.fstat(file.fileno()).st_size
+        mapped = mmap(NULL, size[0], PROT_READ, MAP_SHARED, file.fileno(), 0)
+        if mapped == MAP_FAILED:
+            raise OSError(errno, os.strerror(errno), path)
+    return mapped
 
 
 @cython.final
+@cython.no_gc_clear
 cdef class Block:
-    """A mapped block, which is also a buffer of its file's bytes."""
+    """A block in a file, or in the first `size` bytes of an arena. It is also a buffer."""
 
-    def __cinit__(self, path, bint is_float):
-        cdef void* mapped
-        with open(path, "rb", buffering=0) as file:
-            self.mapping_size = os.fstat(file.fileno()).st_size
-            mapped = mmap(NULL, self.mapping_size, PROT_READ, MAP_SHARED, file.fileno(), 0)
-            if mapped == MAP_FAILED:
-                raise OSError(errno, os.strerror(errno), os.fspath(path))
-            self.cells, self.is_float = <const Cell*>mapped, is_float
-        cdef const uint8_t* end = <const uint8_t*>self.cells + self.mapping_size - 8
-        self.rows = load64(end)
+    def __cinit__(self, source, bint is_float, size_t size=0):
+        if isinstance(source, Arena):
+            self.arena = source
+            self.cells, self.size = <const Cell*>self.arena.data, size
+        else:
+            self.cells = <const Cell*>map_file(source, &self.size)
+        cdef const uint8_t* end = <const uint8_t*>self.cells + self.size - 8
+        self.rows, self.is_float = load64(end), is_float
         self.heads = <const Head*>end - self.rows - 1
 
     def __dealloc__(self):
-        if self.cells != NULL:
+        if self.cells != NULL and self.arena is None:
             with nogil:
-                munmap(<void*>self.cells, self.mapping_size)
+                munmap(<void*>self.cells, self.size)
 
     def __getbuffer__(self, Py_buffer* view, int flags):
-        PyBuffer_FillInfo(view, self, <void*>self.cells, self.mapping_size, True, flags)
-
-    def count_cells(self, int64_t first_row, int64_t last_row):
-        cdef size_t end = self.heads[self.rows_through(last_row)].start
-        return end - self.heads[self.rows_below(first_row)].start
+        PyBuffer_FillInfo(view, self, <void*>self.cells, self.size, True, flags)
 
     def pump(self, CellSink out not None, int64_t first_row=0, int64_t last_row=INT64_MAX):
         """Write these rows to a sink. One of floats can take integers."""
@@ -86,26 +93,30 @@ cdef int write_as_floats(CellSink out, int64_t row, const Cell* cells,
 
 @cython.final
 cdef class BlockWriter(CellSink):
-    """Writes cells to blocks of at most about `size` bytes, at paths from `new_path()`.
+    """Writes cells to blocks of at most about `size` bytes.
 
-    `blocks` lists each as (path, cells, rows, first row, last row, first column, last column).
+    Each goes to the file that `new_path()` names; for None, it is held in memory. `add` gets its
+    path or Block, cells, rows, first row, last row, first column and last column.
     """
 
-    cdef readonly list blocks
-    cdef object new_path, path
-    cdef Buffer pending, heads
-    cdef size_t size
-    cdef size_t cells  # of the open block, the pending ones included
+    cdef object new_path, add, path
+    cdef Arena arena  # the cells that are not yet in a file; None between blocks
+    cdef Buffer heads
+    cdef size_t size, limit
+    cdef size_t cells, pending  # of the open block: all, and those in the arena
+    cdef bint is_held
     cdef int64_t row, first_column, last_column
 
-    def __cinit__(self, bint is_float, size_t size, new_path):
-        self.is_float, self.size, self.new_path, self.blocks = is_float, size, new_path, []
-        self.pending, self.heads = Buffer(WRITE_CELLS * sizeof(Cell)), Buffer()
-        self.start_block()
+    def __cinit__(self, bint is_float, size_t size, new_path, add):
+        self.is_float, self.size, self.new_path, self.add = is_float, size, new_path, add
+        self.heads = Buffer()
 
     cdef int start_block(self) except -1:
-        self.path = None
-        self.cells = self.heads.size = self.last_column = 0
+        self.path = self.new_path()
+        self.is_held = self.path is None
+        self.limit = min(self.size, <size_t>MAX_HELD_BYTES) if self.is_held else self.size
+        self.arena = Arena(self.is_held * self.limit + (WRITE_CELLS + 3) * sizeof(Cell))
+        self.pending = self.heads.size = self.last_column = 0
         self.row, self.first_column = -1, INT64_MAX
         return 0
 
@@ -113,25 +124,27 @@ cdef class BlockWriter(CellSink):
         cdef size_t size
         self.written += count
         while count:
-            self.make_room(row)
-            size = min(count, WRITE_CELLS - self.pending.size // sizeof(Cell))
-            memcpy(self.pending.data + self.pending.size, cells, size * sizeof(Cell))
+            size = min(count, <size_t>WRITE_CELLS)
+            self.make_room(row, size)
+            memcpy(<Cell*>self.arena.data + self.pending, cells, size * sizeof(Cell))
             self.first_column = min(self.first_column, cells[0].column)
             self.last_column = max(self.last_column, cells[size - 1].column)
-            self.pending.size += size * sizeof(Cell)
+            self.pending += size
             self.cells += size
             cells += size
             count -= size
         return 0
 
-    cdef inline int make_room(self, int64_t row) except -1 nogil:
-        cdef size_t limit = self.size if row == self.row else self.size // 2
-        if unlikely(self.cells * sizeof(Cell) + self.heads.size > limit):
+    cdef inline int make_room(self, int64_t row, size_t count) except -1 nogil:
+        """A block ends between rows once it is half full, and within a row only if it must."""
+        cdef size_t limit = self.limit if row == self.row else self.limit // 2
+        if unlikely(self.cells == 0 or self.cells * sizeof(Cell) + self.heads.size > limit):
             with gil:
                 self.close()
-        if unlikely(self.pending.size == WRITE_CELLS * sizeof(Cell)):
+                self.start_block()
+        if unlikely(self.pending + count > WRITE_CELLS and not self.is_held):
             with gil:
-                self.flush(self.pending)
+                self.flush(b"")
         if row != self.row:
             if unlikely(self.heads.size + sizeof(Head) > self.heads.capacity):
                 with gil:
@@ -141,12 +154,17 @@ cdef class BlockWriter(CellSink):
             self.row = row
         return 0
 
-    cdef int flush(self, Buffer data) except -1:
-        self.path = self.path or self.new_path()
+    cdef int flush(self, ending) except -1:
+        cdef size_t size = self.pending * sizeof(Cell)
         with open(self.path, "ab") as file:
-            file.write(data)
-        data.size = 0
+            file.write(PyMemoryView_FromMemory(<char*>self.arena.data, size, PyBUF_READ))
+            file.write(ending)
+        self.pending = 0
         return 0
+
+    cdef Block hold(self, Buffer ending):
+        memcpy(<Cell*>self.arena.data + self.cells, ending.data, ending.size)
+        return Block(self.arena, self.is_float, self.cells * sizeof(Cell) + ending.size)
 
     cpdef close(self):
         if not self.cells:
@@ -156,9 +174,8 @@ cdef class BlockWriter(CellSink):
         cdef Head end = Head(INT64_MAX, self.cells)
         self.heads.append(&end, sizeof(Head))
         self.heads.append(&rows, 8)
-        self.flush(self.pending)
-        self.flush(self.heads)
-        self.blocks.append(
-            (self.path, self.cells, rows, first_row, self.row, self.first_column, self.last_column)
-        )
-        self.start_block()
+        if not self.is_held:
+            self.flush(self.heads)
+        self.add(self.hold(self.heads) if self.is_held else self.path, self.cells, rows,
+                 first_row, self.row, self.first_column, self.last_column)
+        self.arena, self.cells = None, 0

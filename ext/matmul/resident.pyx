@@ -1,7 +1,7 @@
 """The join for a right operand that fits in memory: one row of the product after another."""
 
 cimport cython
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 
 from fastmr._ext.base.bits cimport prefetch
 from fastmr._ext.base.memory cimport Arena
@@ -14,6 +14,8 @@ cdef enum:
     BATCH_TERMS = 256
     LOOK_AHEAD = 8  # cells of the left operand
     PLACES_PER_ROW = 4  # a direct index may be this much larger than a sorted one
+    CACHED_COLUMNS = 32 << 10  # the sums of so many stay in the cache
+    COLUMNS_PER_PRODUCT = 32  # at most, in a wider row that is heavy
     FLOPS_PER_CELL = 16  # writing a cell of the product takes as long as this many products
 
 
@@ -107,20 +109,28 @@ def weigh(Block left not None, RowIndex right, size_t usual_size, uint64_t width
     return stretches
 
 
+cdef inline bint is_heavy(const Term* terms, size_t count) noexcept nogil:
+    cdef int64_t lowest = INT64_MAX, highest = 0
+    cdef size_t index, products = 0
+    for index in range(count):
+        lowest = min(lowest, terms[index].cells[0].column)
+        highest = max(highest, terms[index].cells[terms[index].count - 1].column)
+        products += terms[index].count
+    return highest - lowest <= max(<int64_t>products * COLUMNS_PER_PRODUCT, <int64_t>CACHED_COLUMNS)
+
+
 @cython.final
 cdef class ResidentJoin:
-    """Adds up a row of at least `heavy_from` products in `heavy`, and others in `light`."""
+    """Adds up a row in `heavy` if its columns lie close or are well filled, else in `light`."""
 
     cdef RowIndex right
     cdef Accumulator light, heavy
-    cdef size_t heavy_from
     cdef int64_t row, label  # the open row, or -1
     cdef bint is_heavy
 
     def __cinit__(self, RowIndex right not None, Accumulator light not None,
-                  Accumulator heavy not None, size_t heavy_from):
-        self.right, self.light, self.heavy, self.heavy_from = right, light, heavy, heavy_from
-        self.row = -1
+                  Accumulator heavy not None):
+        self.right, self.light, self.heavy, self.row = right, light, heavy, -1
 
     def add(self, Block left not None, int64_t first_row, int64_t last_row):
         """Multiply these rows of the left operand's next block."""
@@ -139,7 +149,7 @@ cdef class ResidentJoin:
     cdef inline int add_cells(self, int64_t row, const Cell* cells, size_t count,
                               const Cell* end) except -1 nogil:
         cdef Term[BATCH_TERMS] terms
-        cdef size_t index, found = 0, products = 0
+        cdef size_t index, found = 0
         cdef const Row* match
         for index in range(count):
             self.right.look_ahead(cells + index, end)
@@ -147,10 +157,9 @@ cdef class ResidentJoin:
             terms[found].factor = cells[index].value
             terms[found].cells, terms[found].count = match.cells, match.count
             found += match.count != 0
-            products += match.count
         if row != self.row:
             self.close_row()
-            self.row, self.is_heavy = row, products >= self.heavy_from or count == BATCH_TERMS
+            self.row, self.is_heavy = row, count == BATCH_TERMS or is_heavy(terms, found)
             self.label = self.heavy.admit(row) if self.is_heavy else self.light.admit(row)
         for index in range(found):
             terms[index].label = self.label

@@ -12,6 +12,7 @@ from fastmr.job import MAX_REDUCERS
 from fastmr.jobs.matmul.files import FileOperand
 from fastmr.jobs.matmul.folder import InFolder
 from fastmr.jobs.matmul.formats import CellOutputFormat, MatrixInputFormat
+from fastmr.jobs.matmul.matrix import Room
 from fastmr.jobs.matmul.multiplication import Multiplication
 from fastmr.jobs.matmul.operands import Operand
 from fastmr.jobs.matmul.product import Product
@@ -54,8 +55,10 @@ def matmul(
         size = total_work(sources)
         is_tiny = size <= _ONE_THREAD_BYTES and all(operand.sources for operand in operands)
         run.start(inline=size <= INLINE_BYTES, threads=not is_tiny)
+        is_local = size <= INLINE_BYTES and run.shares_scratch
         target = Output(run, output, CellOutputFormat(format == "mtx"), sources)
-        multiplication = Multiplication(run, operands, int(reducers))
+        room = Room(settled.memory // 8 if is_local else 0)
+        multiplication = Multiplication(run, operands, int(reducers), room)
         kept = None
         if output is None:
             kept = multiplication.keep()

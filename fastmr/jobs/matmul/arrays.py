@@ -13,7 +13,7 @@ from fastmr.engine.run import Run
 from fastmr.engine.tasks import Attempt, Task
 from fastmr.errors import JobError, UsageError
 from fastmr.jobs.matmul.frame import Axis, Frame
-from fastmr.jobs.matmul.matrix import CELL_BYTES, LAST_INDEX, Matrix, block_size, storing
+from fastmr.jobs.matmul.matrix import CELL_BYTES, LAST_INDEX, Matrix, Room, block_size, storing
 from fastmr.jobs.matmul.operands import Operand, Packed, pack_with
 
 _MIN_CELLS = 1 << 16  # in a task
@@ -53,11 +53,11 @@ class ArrayOperand(Operand):
         counters["MAP_INPUT_RECORDS"] += int(self._rows.starts[-1])
         return bool(self._array.dtype.kind == "f")
 
-    def pack(self, run: Run, is_float: bool) -> Matrix:
+    def pack(self, run: Run, is_float: bool, room: Room) -> Matrix:
         values = self._rows.values
         if not is_float and values.dtype == np.uint64 and int(values.max(initial=0)) > LAST_INDEX:
             raise JobError(f"integer overflow: a value in {self.frame.name} does not fit int64")
-        matrix = pack_with(run, (_PackTask(rows, is_float) for rows in self._shares(run)))
+        matrix = pack_with(run, (_PackTask(rows, is_float, room) for rows in self._shares(run)))
         if matrix.first_column < 1 or matrix.last_column > self.frame.columns.size:
             raise UsageError(f"{self.frame} is malformed: it has an index outside its shape")
         return matrix
@@ -87,7 +87,8 @@ def _compress(array: Any) -> _Rows:
 
 
 class _PackTask(Task[Packed]):
-    def __init__(self, rows: _Rows, is_float: bool) -> None:
+    def __init__(self, rows: _Rows, is_float: bool, room: Room) -> None:
+        self._room = room
         self._rows, self._is_float, self.weight = rows, is_float, int(rows.starts[-1])
 
     def __str__(self) -> str:
@@ -102,6 +103,6 @@ class _PackTask(Task[Packed]):
         values = np.ascontiguousarray(values, np.float64 if self._is_float else np.int64)
         indices = [np.ascontiguousarray(each, np.int64) for each in (numbers, starts, columns)]
         blocks: Packed = []
-        with storing(attempt, self._is_float, blocks) as out:
+        with storing(attempt, self._is_float, self._room, blocks) as out:
             write_rows(out, indices[0], indices[1], indices[2], values.ravel().view(np.int64))
         return blocks

@@ -17,7 +17,7 @@ from fastmr.job import Job
 from fastmr.jobs.matmul.formats import MatrixInputFormat
 from fastmr.jobs.matmul.frame import Axis, Frame
 from fastmr.jobs.matmul.market import Header
-from fastmr.jobs.matmul.matrix import Matrix
+from fastmr.jobs.matmul.matrix import Matrix, Room
 from fastmr.jobs.matmul.operands import Operand, pack_with
 from fastmr.jobs.matmul.shuffle import PackTask, segment_bits
 
@@ -62,7 +62,7 @@ class FileOperand(Operand):
         if (known.rows.size, known.columns.size) != (header.rows, header.columns):
             raise JobError(f"{known} and {frame} are parts of one matrix, but differ in shape")
 
-    def pack(self, run: Run, is_float: bool) -> Matrix:
+    def pack(self, run: Run, is_float: bool, room: Room) -> Matrix:
         if self._has_huge and not is_float:
             raise JobError(
                 f"integer overflow: a value in {self._name} does not fit 64 bits. "
@@ -82,6 +82,8 @@ class FileOperand(Operand):
             ),
         )
         run.discard(runs)
+        if not matrix.cells:
+            run.notes[f"{self._name} has no cells"] = None
         self.frame = self._frame_of(matrix)
         return matrix
 

@@ -1,6 +1,8 @@
 """The forms that cells take in files."""
 
+import re
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import IO, Any
 
 from fastmr._ext.matmul.blocks import Block
@@ -9,6 +11,13 @@ from fastmr.formats.base import InputFormat, OutputFormat, Split
 from fastmr.formats.table import Layout, TableInputFormat
 from fastmr.jobs.matmul.market import read_header
 from fastmr.jobs.matmul.matrix import LAST_INDEX
+
+_LIKE_A_CELL = r"^(?![#%]).*\d,\d+[\t,]|\t[-+.]*\d[-+.\deE]*\s*$"
+_ROLES = {  # a header's names, which may come in any order
+    **dict.fromkeys(("row", "i"), 0),
+    **dict.fromkeys(("col", "column", "j"), 1),
+    **dict.fromkeys(("value", "val", "data", "v", "x"), 2),
+}
 
 
 class MatrixInputFormat(TableInputFormat):
@@ -24,12 +33,27 @@ class MatrixInputFormat(TableInputFormat):
         super().__init__(None, separator, decimal, encoding, errors, width=3)
 
     def settle(self, file: Split) -> Layout:
-        header = read_header(file.name, self.with_decoding(None, "replace").lines(file.whole()))
+        header = read_header(file.name, self._first_lines(file))
         if header is None:
-            return super().settle(file)
+            return self._settle_lines(file)
         start = LAST_INDEX if header.end is None else header.end
         columns = tuple(range(header.fields))
         return Layout(" ", header.fields, columns, start, ".", True, comment="%", extra=header)
+
+    def _first_lines(self, file: Split) -> Iterable[tuple[int, str]]:
+        return self.with_decoding(None, "replace").lines(file.whole())
+
+    def _settle_lines(self, file: Split) -> Layout:
+        layout = super().settle(file)
+        # A damaged first cell must be reported, and not pass for a title.
+        above = takewhile(lambda line: line[0] < layout.start, self._first_lines(file))
+        for offset, line in above if layout.start else ():
+            if re.search(_LIKE_A_CELL, line):
+                return layout._replace(start=offset)
+        roles = [_ROLES.get(name.lower()) for name in layout.names]
+        if set(roles) == {0, 1, 2}:
+            return layout._replace(columns=tuple(roles.index(role) for role in range(3)))
+        return layout
 
     def splits(self, file: Split, size: int) -> Iterable[Split]:
         splits = super().splits(file, size)

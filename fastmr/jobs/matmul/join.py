@@ -17,8 +17,6 @@ from fastmr.jobs.matmul.matrix import Band, Matrix
 from fastmr.jobs.matmul.shuffle import LocalShuffle
 
 _PLACE_BYTES = 9  # of a column in a DenseAccumulator
-_CACHED_WIDTH = 1 << 15  # so many sums stay in the cache, and suit any row
-_HEAVY_FILL = 1 / 32  # of a wider row that is best added up in place
 # A pass over the right operand must serve many rows, and so in place only rows this full.
 _STREAMED_FILL = 1 / 64
 _TILED_FILL = 1 / 5
@@ -47,7 +45,8 @@ class Join:
             and self._has_places
         )
         self.uses_blas = self.is_tiled and products >= _BLAS_PRODUCTS
-        size = sum(right.files.values()) + RowIndex.size_for(right.rows, right.height)
+        size = sum(block.size for block in right.blocks)
+        size += RowIndex.size_for(right.rows, right.height)
         self.is_resident = size <= memory // 3 and all(
             block.last_row < following.first_row for block, following in pairwise(right.blocks)
         )
@@ -82,8 +81,7 @@ class Join:
         ranker = Ranker(first, width, out.is_float) if width // 5 <= room else None
         light = SortingAccumulator(out, room, LocalShuffle(attempt, room), ranker)
         heavy = self._in_place(out, 0) if self._has_places else light
-        heavy_from = 0 if width <= _CACHED_WIDTH else int(width * _HEAVY_FILL)
-        return ResidentJoin(self.index, light, heavy, heavy_from)
+        return ResidentJoin(self.index, light, heavy)
 
     def _streamed(self, out: CellSink, attempt: Attempt) -> StreamedJoin:
         """With no index to hold, there is more room for the sums."""

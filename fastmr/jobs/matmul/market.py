@@ -37,7 +37,7 @@ def read_header(name: str, lines: Iterable[tuple[int, str]]) -> Header | None:
             first == _BANNER and kind in _KINDS.get(form, ()) and symmetry in _MIRRORS
         ):
             mirror = _MIRRORS[symmetry]
-        case [first, *_] if first.lstrip("%") == _BANNER.lstrip("%"):
+        case [first, *_] if _BANNER.lstrip("%") in first:
             raise RecordError(
                 name,
                 number,

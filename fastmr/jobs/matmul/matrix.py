@@ -1,19 +1,22 @@
-"""A matrix as the job holds it: sorted by row and column, in blocks in the scratch folder."""
+"""A matrix as the job holds it: sorted by row and column, in blocks."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from fastmr._ext.matmul.blocks import Block, BlockWriter
 from fastmr._ext.matmul.cells import CellSink
+from fastmr.engine.scratch import unique_name
 from fastmr.engine.tasks import Attempt, ScratchFile
 
 LAST_INDEX = 2**63 - 1
 CELL_BYTES = 16
+_HUGE_PAGE_BYTES = 2 << 20  # that a held block may leave partly unused
 
 
 class StoredBlock(NamedTuple):
-    file: ScratchFile
+    place: ScratchFile | Block  # the latter if it is held in memory
     is_float: bool
     cells: int
     rows: int  # that have a cell
@@ -24,11 +27,19 @@ class StoredBlock(NamedTuple):
 
     @property
     def size(self) -> int:
-        """Of the file."""
         return CELL_BYTES * (self.cells + self.rows + 1) + 8
 
     def open(self) -> Block:
-        return Block(self.file, self.is_float)
+        return self.place if isinstance(self.place, Block) else Block(self.place, self.is_float)
+
+    def saved(self, folder: str) -> "StoredBlock":
+        """The same block, in a file."""
+        if not isinstance(self.place, Block):
+            return self
+        path = ScratchFile(os.path.join(folder, unique_name("block-")))
+        with open(path, "xb") as file:
+            file.write(self.place)
+        return self._replace(place=path)
 
 
 class Band(NamedTuple):
@@ -66,7 +77,7 @@ class Matrix:
 
     @property
     def files(self) -> dict[str, int]:
-        return {block.file: block.size for block in self.blocks}
+        return {block.place: block.size for block in self.blocks if isinstance(block.place, str)}
 
     def around(self, band: Band) -> "Matrix":
         """The blocks that reach into a band."""
@@ -81,10 +92,26 @@ def block_size(task_memory: int) -> int:
     return task_memory // 16
 
 
+class Room:
+    """How many more bytes of blocks may be held in memory. Only threads can share any."""
+
+    def __init__(self, size: int = 0) -> None:
+        self.size = size
+
+
 @contextmanager
-def storing(attempt: Attempt, is_float: bool, blocks: list[StoredBlock]) -> Iterator[CellSink]:
-    """A sink for cells. Once they are complete, their blocks are added to `blocks`."""
-    writer = BlockWriter(is_float, block_size(attempt.memory), lambda: attempt.new_path("block"))
+def storing(
+    attempt: Attempt, is_float: bool, room: Room, blocks: list[StoredBlock]
+) -> Iterator[CellSink]:
+    """A sink for cells, whose blocks are added to `blocks`."""
+
+    def new_path() -> ScratchFile | None:
+        return None if room.size > 0 else ScratchFile(attempt.new_path("block"))
+
+    def add(place: ScratchFile | Block, *box: int) -> None:
+        blocks.append(StoredBlock(place, is_float, *box))
+        room.size -= blocks[-1].size + _HUGE_PAGE_BYTES
+
+    writer = BlockWriter(is_float, block_size(attempt.memory), new_path, add)
     yield writer
     writer.close()
-    blocks += [StoredBlock(ScratchFile(entry[0]), is_float, *entry[1:]) for entry in writer.blocks]

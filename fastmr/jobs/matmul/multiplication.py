@@ -11,7 +11,7 @@ from fastmr.jobs.matmul.bands import plan_parts
 from fastmr.jobs.matmul.formats import CellOutputFormat
 from fastmr.jobs.matmul.join import Join
 from fastmr.jobs.matmul.market import format_header
-from fastmr.jobs.matmul.matrix import Matrix
+from fastmr.jobs.matmul.matrix import Matrix, Room
 from fastmr.jobs.matmul.operands import Operand
 from fastmr.jobs.matmul.tasks import BandTask, ForgetTask, Text, Written
 
@@ -19,11 +19,11 @@ from fastmr.jobs.matmul.tasks import BandTask, ForgetTask, Text, Written
 class Multiplication:
     """Packs the operands and plans the bands. One operand stands for both."""
 
-    def __init__(self, run: Run, operands: list[Operand], reducers: int) -> None:
-        self._run = run
+    def __init__(self, run: Run, operands: list[Operand], reducers: int, room: Room) -> None:
+        self._run, self._room = run, room
         self.counters = Counter(dict.fromkeys(ENGINE_COUNTERS, 0))
         self.is_float = sum(operand.read(run, self.counters) for operand in operands) > 0
-        matrices = [operand.pack(run, self.is_float) for operand in operands]
+        matrices = [operand.pack(run, self.is_float, room) for operand in operands]
         self.frame = operands[0].frame.times(operands[-1].frame)
         self._left = matrices[0]
         borrowed = {path for operand in operands for path in operand.borrowed}
@@ -33,13 +33,14 @@ class Multiplication:
         self._parts = plan_parts(run, self._left, join, self._join, self.frame.rows.size, reducers)
 
     def keep(self) -> Matrix:
-        """The product as blocks in this process's scratch folder."""
+        """The product as blocks in this process's memory or scratch folder."""
         product = Matrix(block for part in self._store() for block in part.blocks)
         files = product.files
         self._run.fetch(files)
+        fetched = map(ScratchFile, files)
         return Matrix(
-            block._replace(file=ScratchFile(path))
-            for block, path in zip(product.blocks, files, strict=True)
+            block._replace(place=next(fetched)) if isinstance(block.place, str) else block
+            for block in product.blocks
         )
 
     def write_lines(self, target: Output) -> None:
@@ -64,7 +65,7 @@ class Multiplication:
 
     def _store(self) -> list[Matrix]:
         tasks = [
-            BandTask(self._left, band, cost, self._join, self.is_float, None)
+            BandTask(self._left, band, cost, self._join, self.is_float, self._room)
             for part in self._parts
             for band, cost in part.items()
         ]

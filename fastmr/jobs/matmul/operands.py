@@ -7,7 +7,7 @@ from fastmr.engine.plan import Source
 from fastmr.engine.run import Run
 from fastmr.engine.tasks import Attempt, Task
 from fastmr.jobs.matmul.frame import Frame
-from fastmr.jobs.matmul.matrix import Matrix, StoredBlock, block_size, storing
+from fastmr.jobs.matmul.matrix import Matrix, Room, StoredBlock, block_size, storing
 
 Packed = list[StoredBlock]
 
@@ -23,7 +23,7 @@ class Operand:
         """Whether there is a float among the values."""
         raise NotImplementedError
 
-    def pack(self, run: Run, is_float: bool) -> Matrix:
+    def pack(self, run: Run, is_float: bool, room: Room) -> Matrix:
         raise NotImplementedError
 
 
@@ -41,10 +41,12 @@ class StoredOperand(Operand):
     def read(self, run: Run, counters: Counter[str]) -> bool:
         return self._is_float
 
-    def pack(self, run: Run, is_float: bool) -> Matrix:
+    def pack(self, run: Run, is_float: bool, room: Room) -> Matrix:
         blocks, limit = self._matrix.blocks, 2 * block_size(run.options.task_memory)
+        if room.size <= 0:  # the tasks may be in other processes
+            blocks = [block.saved(run.scratch.path) for block in blocks]
         if is_float == self._is_float and all(block.size <= limit for block in blocks):
-            return self._matrix
+            return Matrix(blocks)
         return pack_with(run, (_RewriteTask(block, is_float) for block in blocks))
 
 
@@ -57,6 +59,6 @@ class _RewriteTask(Task[Packed]):
 
     def run(self, attempt: Attempt) -> Packed:
         blocks: Packed = []
-        with storing(attempt, self._is_float, blocks) as out:
+        with storing(attempt, self._is_float, Room(), blocks) as out:
             self._block.open().pump(out)
         return blocks

@@ -12,7 +12,7 @@ from fastmr.formats.base import Split
 from fastmr.jobs.matmul.files import FileOperand
 from fastmr.jobs.matmul.formats import BlockInputFormat, MatrixInputFormat
 from fastmr.jobs.matmul.frame import Frame
-from fastmr.jobs.matmul.matrix import Matrix
+from fastmr.jobs.matmul.matrix import Matrix, Room
 from fastmr.jobs.matmul.operands import Operand, StoredOperand
 from fastmr.result import Result
 
@@ -37,6 +37,7 @@ class Product(Result):
     def source(self) -> Source:
         if self._kept is None:
             return super().source()
+        self._kept = Matrix(block.saved(self._scratch.path) for block in self._kept.blocks)
         files = [Split(path, size, "<product>") for path, size in self._kept.files.items()]
         return Source(files, BlockInputFormat(self._is_float))
 
@@ -69,4 +70,4 @@ class Product(Result):
             run.start(inline=True)
             operand = self.operand()
             operand.read(run, Counter())
-            yield operand.pack(run, self._is_float)
+            yield operand.pack(run, self._is_float, Room())

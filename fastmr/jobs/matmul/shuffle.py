@@ -13,7 +13,7 @@ from fastmr.engine.collector import SORT_BUFFER_BYTES
 from fastmr.engine.merging import MergeTask
 from fastmr.engine.spills import Spill, Spiller
 from fastmr.engine.tasks import Attempt, ScratchFile, Task
-from fastmr.jobs.matmul.matrix import StoredBlock, storing
+from fastmr.jobs.matmul.matrix import Room, StoredBlock, storing
 
 
 def segment_bits(task_memory: int) -> int:
@@ -50,7 +50,7 @@ class PackTask(Task[list[StoredBlock]]):
 
     def run(self, attempt: Attempt) -> list[StoredBlock]:
         blocks: list[StoredBlock] = []
-        with storing(attempt, self._is_float, blocks) as out:
+        with storing(attempt, self._is_float, Room(), blocks) as out:
             _add_up(self._runs, self._bits, out, *self._keys)
         return blocks
 

@@ -9,7 +9,7 @@ from fastmr.engine.parcel import Parcel
 from fastmr.engine.tasks import Attempt, Task
 from fastmr.jobs.matmul.formats import CellOutputFormat
 from fastmr.jobs.matmul.join import Join
-from fastmr.jobs.matmul.matrix import Band, Matrix, StoredBlock, storing
+from fastmr.jobs.matmul.matrix import Band, Matrix, Room, StoredBlock, storing
 
 
 class WeighTask(Task[list[tuple[int, int]]]):
@@ -41,7 +41,7 @@ class Written(NamedTuple):
 
 
 class BandTask(Task[Written]):
-    """Writes a band of `matrix`, multiplied if there is a `join`, as `text` or else as blocks."""
+    """Writes a band of `matrix`, multiplied if there is a `join`, as text or as blocks."""
 
     resumable = True
 
@@ -52,10 +52,10 @@ class BandTask(Task[Written]):
         cost: int,
         join: Parcel[Join] | None,
         is_float: bool,
-        text: Text | None,
+        target: Text | Room,
     ) -> None:
         self._matrix, self._band, self.weight = matrix.around(band), band, cost
-        self._join, self._is_float, self._text = join, is_float, text
+        self._join, self._is_float, self._target = join, is_float, target
 
     def __str__(self) -> str:
         return f"the band from row {self._band.first_row:,}"
@@ -64,9 +64,9 @@ class BandTask(Task[Written]):
         pieces: list[Piece] = []
         blocks: list[StoredBlock] = []
         with (
-            writing(*self._text, attempt, pieces)
-            if self._text
-            else storing(attempt, self._is_float, blocks)
+            writing(*self._target, attempt, pieces)
+            if isinstance(self._target, Text)
+            else storing(attempt, self._is_float, self._target, blocks)
         ) as out:
             assert isinstance(out, CellSink)
             if self._join:

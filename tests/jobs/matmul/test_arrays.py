@@ -64,6 +64,14 @@ def test_an_array_and_large_files_meet_on_workers(write, monkeypatch):
     monkeypatch.setattr("fastmr.jobs.matmul.api.INLINE_BYTES", 0)
     product = fastmr.matmul(np.array([[1, 2], [3, 4]]), write("b", "2,1\t0.5\n"), workers=2)
     assert product.to_scipy().toarray().tolist() == [[1], [2]]
+    held = fastmr.matmul(np.eye(2), np.eye(2))
+    assert list(fastmr.matmul(held, write("b", "2,1\t0.5\n"))) == [((1, 1), 0), ((2, 1), 0.5)]
+
+
+@pytest.mark.parametrize("memory", ["1G", "40M", "1M"])
+def test_a_product_in_memory_on_disk_or_partly_in_each(memory):
+    a = sparse.random_array((40_000, 40_000), density=1e-4, rng=0)
+    assert abs(fastmr.matmul(a, a, memory=memory).to_scipy() - a @ a).max() < 1e-14
 
 
 def test_a_file_that_counts_from_0_is_no_array(write):

@@ -39,6 +39,7 @@ def test_gives_hadoops_cells_in_numeric_order(case, tmp_path):
         CLEAN.replace(",", ";").replace("\t", ";"),
         "\ufeff" + CLEAN.replace("\n", "\r\n\r\n"),
         "A matrix\nrow,col,value\n" + CLEAN.replace("\t", ","),
+        "Value,Col,Row\n2,1,1\n3,2,1\n-4,1,2\n",
         "2,1\t-4\n1,2\t1\n1,1\t2\n1,2\t2",
         "1.0e+00 1.0e+00 2\n1 2 3\n2 1 -4\n",
         f"\ufeff{BANNER} Coordinate INTEGER general\r\n%\r\n\r\n 2 2 3\r\n"
@@ -71,6 +72,12 @@ def test_a_bad_line_is_named_or_skipped(line, reason, write):
     with pytest.raises(RecordError, match=f"a:4: .*{reason}"):
         printed(a, b)
     assert printed(a, b, max_bad_records=1) == SQUARE
+
+
+@pytest.mark.parametrize("line", ["#DIV/0!\t2.5", "about 1,1\t2", "1,1\tx", "1,1,", "1,2"])
+def test_a_damaged_first_cell_is_no_title(line, write):
+    with pytest.raises(RecordError, match="a:1: "):
+        printed(write("a", f"{line}\n{CLEAN}"), write("b", CLEAN))
 
 
 @pytest.mark.parametrize("symmetry", ["general", "symmetric", "skew-symmetric"])
