@@ -7,8 +7,11 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-SANITIZE = SANITIZE if os.environ.get("FASTMR_SANITIZE") else []
+SANITIZE = []
+if os.environ.get("FASTMR_SANITIZE"):
+    SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-DFM_SANITIZED"]
+if os.environ.get("FASTMR_SANITIZE") == "fuzz":  # for Clang; atheris lacks the two C++ checks
+    SANITIZE += ["-fsanitize=fuzzer-no-link", "-fno-sanitize=function,vptr"]
 # Exact float sums need each operation rounded as written, so none may be fused.
 FLAGS = ["-ffp-contract=off", *SANITIZE, *(["-O1", "-g1"] if SANITIZE else ["-O2", "-g0"])]
 CPU_LEVELS = {"baseline": []}

@@ -6,7 +6,9 @@ cimport cython
 from cpython.buffer cimport PyBuffer_FillInfo
 from libc.errno cimport errno
 from libc.stdint cimport uint8_t
-from posix.mman cimport MAP_FAILED, MAP_SHARED, PROT_READ, PROT_WRITE, mmap, munmap
+from posix.mman cimport MAP_FAILED, MAP_SHARED, PROT_READ, PROT_WRITE
+
+from fastmr._ext.base.sanitizer cimport map_pages, unmap_pages
 
 cdef size_t PAGE = os.sysconf("SC_PAGE_SIZE")
 
@@ -26,8 +28,8 @@ cdef class Mapping:
         try:
             if os.fstat(descriptor).st_size < offset + size:
                 raise OSError(f"{os.fspath(path)} is shorter than it was written")
-            mapped = mmap(NULL, self.lead + size, PROT_READ | (PROT_WRITE if writable else 0),
-                          MAP_SHARED, descriptor, offset - self.lead)
+            mapped = map_pages(self.lead + size, PROT_READ | (PROT_WRITE if writable else 0),
+                               MAP_SHARED, descriptor, offset - self.lead)
             if mapped == MAP_FAILED:
                 raise OSError(errno, os.strerror(errno), os.fspath(path))
             self.pages = <uint8_t*>mapped
@@ -36,7 +38,7 @@ cdef class Mapping:
 
     def __dealloc__(self):
         if self.pages != NULL:
-            munmap(self.pages, self.lead + self.size)
+            unmap_pages(self.pages, self.lead + self.size)
 
     def __getbuffer__(self, Py_buffer* view, int flags):
         PyBuffer_FillInfo(view, self, self.pages + self.lead, self.size, not self.writable, flags)

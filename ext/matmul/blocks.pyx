@@ -8,10 +8,11 @@ from cpython.memoryview cimport PyMemoryView_FromMemory
 from libc.errno cimport errno
 from libc.stdint cimport INT64_MAX, uint8_t
 from libc.string cimport memcpy
-from posix.mman cimport MAP_FAILED, MAP_SHARED, PROT_READ, mmap, munmap
+from posix.mman cimport MAP_FAILED, MAP_SHARED, PROT_READ
 
 from fastmr._ext.base.bits cimport load64, unlikely
 from fastmr._ext.base.memory cimport Buffer
+from fastmr._ext.base.sanitizer cimport map_pages, unmap_pages
 from fastmr._ext.matmul.cells cimport BATCH_CELLS, CellSink
 
 
@@ -24,7 +25,7 @@ cdef void* map_file(path, size_t* size) except NULL:
     cdef void* mapped
     with open(path, "rb", buffering=0) as file:
         size[0] = os.fstat(file.fileno()).st_size
-        mapped = mmap(NULL, size[0], PROT_READ, MAP_SHARED, file.fileno(), 0)
+        mapped = map_pages(size[0], PROT_READ, MAP_SHARED, file.fileno(), 0)
         if mapped == MAP_FAILED:
             raise OSError(errno, os.strerror(errno), path)
     return mapped
@@ -48,7 +49,7 @@ cdef class Block:
     def __dealloc__(self):
         if self.cells != NULL and self.arena is None:
             with nogil:
-                munmap(<void*>self.cells, self.size)
+                unmap_pages(self.cells, self.size)
 
     def __getbuffer__(self, Py_buffer* view, int flags):
         PyBuffer_FillInfo(view, self, <void*>self.cells, self.size, True, flags)

@@ -10,10 +10,11 @@ from cpython.buffer cimport PyBUF_READ
 from cpython.memoryview cimport PyMemoryView_FromMemory
 from libc.errno cimport errno
 from libc.string cimport memset
-from posix.mman cimport MADV_DONTNEED, MAP_FAILED, MAP_SHARED, PROT_READ, madvise, mmap, munmap
+from posix.mman cimport MADV_DONTNEED, MAP_FAILED, MAP_SHARED, PROT_READ, madvise
 
 from fastmr._ext.base.bits cimport prefetch
 from fastmr._ext.base.memory cimport Buffer
+from fastmr._ext.base.sanitizer cimport map_pages, unmap_pages
 from fastmr._ext.serial.keys cimport decode_key
 from fastmr._ext.serial.values cimport decode_value
 from fastmr._ext.shuffle.records cimport (
@@ -128,7 +129,7 @@ cdef class RunReader:
             self.mapping_size = os.fstat(file.fileno()).st_size
             if self.mapping_size < sizeof(Trailer) or self.mapping_size & 7:
                 raise damaged(self.path)
-            mapped = mmap(NULL, self.mapping_size, PROT_READ, MAP_SHARED, file.fileno(), 0)
+            mapped = map_pages(self.mapping_size, PROT_READ, MAP_SHARED, file.fileno(), 0)
             if mapped == MAP_FAILED:
                 raise OSError(errno, os.strerror(errno), path)
             self.mapping = <const uint8_t*>mapped
@@ -138,7 +139,7 @@ cdef class RunReader:
 
     def __dealloc__(self):
         if self.mapping != NULL:
-            munmap(<void*>self.mapping, self.mapping_size)
+            unmap_pages(self.mapping, self.mapping_size)
 
     cdef int _read_index(self) except -1:
         cdef const Trailer* trailer = <const Trailer*>(self.mapping + self.mapping_size) - 1

@@ -8,6 +8,7 @@ from cpython.memoryview cimport PyMemoryView_FromMemory
 from libc.stdint cimport INT64_MAX
 from libc.string cimport memcmp
 
+from fastmr._ext.base.sanitizer cimport poison_unused
 from fastmr._ext.shuffle.records cimport MAX_RECORD_BYTES
 from fastmr._ext.text.scan cimport is_space, memmem, scanner
 
@@ -111,6 +112,7 @@ cdef class TextBlocks:
         room = PyMemoryView_FromMemory(<char*>self._buffer.reserve(wanted), wanted, PyBUF_WRITE)
         cdef size_t count = self._stream.readinto(room)
         self._buffer.size += count
+        poison_unused(self._buffer)
         self._at_eof = count == 0
         return 0
 
