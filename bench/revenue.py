@@ -5,8 +5,9 @@ import fastmr
 
 class Revenue(fastmr.BatchMapper):
     def map_batch(self, batch, context):
-        cents = batch["quantity"].to_numpy() * batch["cents"].to_numpy()
-        context.write_many(batch["customer"], cents)
+        from pyarrow.compute import multiply_checked  # here, as only the workers need it
+
+        context.write_many(batch["customer"], multiply_checked(batch["quantity"], batch["cents"]))
 
 
 job = fastmr.Job(

@@ -1,3 +1,4 @@
+import gc
 from collections import defaultdict
 
 from bench.peers import CORES, by_hand
@@ -32,12 +33,14 @@ def dask(inputs, output):
     from msgspec.json import decode
 
     def group(lines):
+        gc.disable()
         groups = defaultdict(set)
         for line in lines:
             for key, value in pages(decode(line)):
                 groups[key].add(value)
         return [groups]
 
+    gc.disable()
     # A dict for each core beats both `groupby` and `foldby`.
     bag = dask.bag.read_text(inputs, files_per_partition=-(-len(inputs) // CORES))
     first, *others = bag.map_partitions(group).compute(

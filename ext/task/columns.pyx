@@ -2,16 +2,17 @@
 
 cimport cython
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
+from fastmr._ext.base.bits cimport store32
 from fastmr._ext.base.memory cimport Buffer
 from fastmr._ext.serial.keys cimport (
     END, MAX_INT_KEY_BYTES, NESTED_STR, TUPLE_KEY, append_escaped, encode_key, encode_nested_key,
     put_int_key
 )
 from fastmr._ext.serial.values cimport (
-    DICT, MAX_NUMBER_BYTES, NONE, STR, TUPLE, append_float, append_head, append_int, append_sized,
-    decode_value, encode_value, put_float, put_int
+    DICT, INT, MAX_NUMBER_BYTES, NONE, STR, TUPLE, append_float, append_head, append_int,
+    append_sized, decode_value, encode_value, put_float, put_int
 )
 from fastmr._ext.shuffle.records cimport BATCH_RECORDS, MAX_RECORD_BYTES, Record
 from fastmr._ext.task.context cimport Context
@@ -44,6 +45,17 @@ cdef int write_columns(Context context, Column keys, Column values, size_t count
                 context.emit(keys.item(index), values.item(index))
         start += taken
     return 0
+
+
+cdef inline uint8_t* put_even_int(uint8_t* target, int64_t number) noexcept nogil:
+    """As put_int, but most numbers get the same length, so no branch on it is mispredicted."""
+    cdef uint64_t code = <uint64_t>number << 1 ^ <uint64_t>(number >> 63)
+    if code >> 28:
+        return put_int(target, number)
+    code = code & 0x3FFF | (code & 0xFFFC000) << 2
+    target[0] = INT
+    store32(target + 1, code & 0x7F007F | (code & 0x3F803F80) << 1 | 0x808080)
+    return target + 5
 
 
 cdef class Column:
@@ -176,7 +188,7 @@ cdef class Integers(Viewing):
         cdef size_t index
         for index in range(count):
             records[index].value = value
-            records[index].value_size = put_int(value, numbers[index]) - value
+            records[index].value_size = put_even_int(value, numbers[index]) - value
             value += MAX_NUMBER_BYTES
         return 0
 

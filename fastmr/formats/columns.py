@@ -130,7 +130,7 @@ def _from_arrow(array: Any) -> Column:
             return source
         rows = np.arange(len(array), dtype=np.int32)
     if array.null_count:
-        rows[array.is_null().to_numpy(zero_copy_only=False)] = -1
+        rows[_nulls(array)] = -1
     return Picked(rows, source, bool(array.null_count))
 
 
@@ -165,3 +165,12 @@ def _numbers(array: Any) -> Any:
     letter = "f" if types.is_floating(kind) else "i" if types.is_signed_integer(kind) else "u"
     count = array.offset + len(array)
     return np.frombuffer(array.buffers()[1], f"{letter}{kind.byte_width}", count)[array.offset :]
+
+
+def _nulls(array: Any) -> Any:
+    """From the bitmap, as `to_numpy` would import pandas."""
+    import numpy as np
+
+    first, skipped = divmod(array.offset, 8)
+    bitmap = np.frombuffer(array.buffers()[0], np.uint8)[first:]
+    return np.unpackbits(bitmap, count=skipped + len(array), bitorder="little")[skipped:] == 0
