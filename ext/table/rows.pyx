@@ -242,7 +242,8 @@ cdef class RowReader:
             return True
         reason = self.dialect.complain(field_text(field))
         if column in self.layout.unfit:
-            reason += "; to leave a column out, pick the others (--columns, or columns=)"
+            reason += ("; pick the columns with --columns (columns=)" if self._fields
+                       else "; pick the columns with --key and --value (key=, value=)")
         return self.refuse(f"field {column + 1}: {reason}")
 
     cdef bint refuse(self, str reason) except -1:

@@ -61,6 +61,7 @@ def test_a_split_far_from_its_opening_quote(write, text):
         'Payments, May\n\nid,name,paid\n1,Zoë,1.5\n2,"Doe, J",\n3,B,20\n',
         'name, paid\nZoë, 1.5\n"Doe, J", \nB, "20"\n',
         'name,paid,,\nZoë,"1,5",,\n"Doe, J",,,\nB,20,,\n',
+        'Who,What\nname,paid\nZoë,1.5\n"Doe, J",\nB,20\n',
         ',name,paid\n0,Zoë,1.5\n1,"Doe, J",\n2,B,20\n',
     ],
 )

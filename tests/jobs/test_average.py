@@ -48,6 +48,14 @@ def test_columns_of_a_wider_table(write, columns):
     assert dict(fastmr.average(write("wide", "id,who,note,score\n" + rows), **columns)) == MEANS
 
 
+def test_a_wider_table_points_to_the_options(write):
+    with pytest.raises(RecordError, match="--key and --value"):
+        fastmr.average(write("a", "name,score,note\nAnn,90,good\n"))
+    result = fastmr.average(write("b", "first,last,score\nMary,Ann,90\n"))
+    assert dict(result) == {"Mary,Ann": 90}
+    assert "--key" in result.notes[-1]
+
+
 def test_an_ambiguous_file_names_the_option(write):
     path = write("scores", "Ann 90,5\nBob 80,0\n")
     with pytest.raises(JobError, match="--separator space"):

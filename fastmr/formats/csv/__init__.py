@@ -72,7 +72,7 @@ class CsvInputFormat(TextInputFormat):
     def _settle(self, file: Split) -> CsvLayout:
         sample = partial(self._sample, file)
         layout, rows = choose_separator(file, self.quote, self.separator or SEPARATORS, sample)
-        return find_header(file, layout, rows, self.header)
+        return find_header(file, layout, rows, self.header, [*(self.columns or ()), *self.types])
 
     def _sample(self, file: Split, layout: CsvLayout) -> Sample:
         """Bad records are left for the task that meets them to report."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from fastmr._ext.table.fields import Dialect, marks_shown
 from fastmr.errors import JobError, brief
 from fastmr.formats.base import Split
+from fastmr.formats.table.reading import find_column
 
 SEPARATORS = ",;\t|"
 MAX_TITLE_ROWS = 8
@@ -61,15 +62,18 @@ def _score(sample: Sample) -> int:
 
 
 def find_header(
-    file: Split, layout: CsvLayout, sample: Sample, header: bool | Sequence[str]
+    file: Split, layout: CsvLayout, sample: Sample, header: bool | Sequence[str], wanted: Sequence[str]
 ) -> CsvLayout:
-    """Notes a title that it skips."""
+    """A row with all the `wanted` names is the header. Notes a title that it skips."""
     rows = [at for at, (_, fields) in enumerate(sample) if fields]
     if not rows:
         return layout._replace(start=NO_ROWS)
     body = 0
     if header is True:
-        at = _header_row(sample, rows)
+        top = rows[: MAX_TITLE_ROWS + 1]
+        at = _header_row(sample, top)
+        if wanted:
+            at = next((row for row in (at, *top) if _has_names(sample[row][1], wanted)), at)
         if at != rows[0]:
             file.note(f"skipped the title {brief(sample[rows[0]][1][0])}")
         names, body = _names(file, sample[at][1], sample[at + 1 :]), at + 1
@@ -88,7 +92,7 @@ def find_header(
 def _header_row(sample: Sample, rows: list[int]) -> int:
     """A title fills only its first cell, or has fewer than the header and a blank row below."""
     width = _usual_width(sample)[0]
-    for at in rows[: MAX_TITLE_ROWS + 1]:
+    for at in rows:
         fields = sample[at][1]
         if len(fields) != width or _filled(fields) < 2:
             continue
@@ -101,10 +105,15 @@ def _header_row(sample: Sample, rows: list[int]) -> int:
             _filled(title) == 1 or title[0][:1] == "#" or (above < gap and _filled(title) < width)
             for above, title in titles
         )
-        if are_titles and not any(_is_number(field) for field in fields[:1]):
+        if are_titles and not _is_number(fields[0]):
             return at
         break
     return rows[0]
+
+
+def _has_names(fields: list[str], names: Sequence[str]) -> bool:
+    header = [field.strip() for field in fields]
+    return all(find_column(header, name) is not None for name in names)
 
 
 def _names(file: Split, header: list[str], below: Sample) -> tuple[str, ...]:

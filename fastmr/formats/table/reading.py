@@ -42,9 +42,11 @@ class Reading:
         return [self.rows[at][column] for at in self.fitting for column in self._numeric]
 
     def unfit_columns(self) -> tuple[int, ...]:
-        """Where all columns are read, and only some hold numbers: the others."""
-        if self.fitting or self._wanted.columns or self._wanted.named or self._wanted.width:
+        """Columns without numbers, where the user may have meant to pick others."""
+        if self.fitting or self._wanted.columns or self._wanted.width:
             return ()
+        if self._wanted.named:
+            return (1,)
         rows = [row for row in self.rows if self._has_width(row)]
         unfit = [at for at in self.columns if not any(self._is_number(row[at]) for row in rows)]
         return tuple(unfit) if len(unfit) < self.width else ()
