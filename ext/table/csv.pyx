@@ -114,8 +114,7 @@ cdef class FieldsReader:
         return self.blocks.line_at(self.offset)
 
     def close(self):
-        if self.blocks._stream is not None:
-            self.blocks._stream.close()
+        self.blocks.close()
 
     def __iter__(self):
         return self

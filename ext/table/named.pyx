@@ -5,6 +5,7 @@ from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memchr
 
 from fastmr._ext.base.bits cimport likely
+from fastmr._ext.base.memory cimport Buffer
 from fastmr._ext.serial.values cimport MAX_NUMBER_BYTES, put_float, put_int
 from fastmr._ext.shuffle.records cimport BATCH_RECORDS, Record
 from fastmr._ext.table.fields cimport Field, field_text
@@ -25,6 +26,11 @@ cdef uint8_t[256] NEEDS_CARE
 NEEDS_CARE[c' '] = NEEDS_CARE[c'\t'] = NEEDS_CARE[c'"'] = True
 
 
+# Where each line's name and number lie in a stretch. Both are empty if that takes care to find.
+cdef struct Places:
+    uint32_t[MAX_SHORT] name_starts, name_ends, number_starts, number_ends
+
+
 cdef inline bint is_plain_name(const uint8_t* name, const uint8_t* end) noexcept nogil:
     return end > name and not NEEDS_CARE[name[0]] | NEEDS_CARE[(end - 1)[0]]
 
@@ -36,6 +42,9 @@ cdef class NamedReader(RowReader):
     cdef size_t name_column, number_column, padding
     cdef bint cuts_at_last
     cdef uint8_t separator
+    # Of a wider table: the separators in the current stretch, from the first of the next line.
+    cdef Buffer gaps
+    cdef const uint32_t* gap
     # The current row, borrowed from the text.
     cdef Field name, value
     cdef Number number
@@ -43,8 +52,8 @@ cdef class NamedReader(RowReader):
     def __init__(self, TextReader reader not None, layout):
         RowReader.__init__(self, reader, layout)
         self.name_column, self.number_column = layout.columns or (0, 0)
-        self.cuts_at_last, self.padding = not layout.width, layout.padding
-        self.separator = ord(layout.separator)
+        self.cuts_at_last, self.padding = layout.width < 2, layout.padding
+        self.separator, self.gaps = ord(layout.separator), Buffer()
 
     def __next__(self):
         while self.next_row():
@@ -69,49 +78,94 @@ cdef class NamedReader(RowReader):
             if stretch + size == self.cursor.end:
                 ends[found] = size
                 found += 1
+            if not self.cuts_at_last:
+                self.find_gaps(stretch, size)
             while done < found:
-                done += self.pump_lines(context, stretch, &ends[done],
-                                        min(found - done, <size_t>MAX_SHORT))
+                self.pump_lines(context, stretch, &ends[done], min(found - done, <size_t>MAX_SHORT))
+                done += MAX_SHORT
             stretch += size
         return 0
 
-    cdef Py_ssize_t pump_lines(self, Context context, const uint8_t* stretch, const uint32_t* ends,
-                               size_t lines) except -1:
-        """Returns how many of the lines it got through."""
+    cdef int find_gaps(self, const uint8_t* stretch, size_t size) except -1:
+        """None are listed where quotes or runs of blanks could make them count otherwise."""
+        cdef size_t index, count = 0, room = size + self._fields + POSITIONS_SLACK
+        cdef uint32_t* gaps = <uint32_t*>self.gaps.reserve(sizeof(uint32_t) * room)
+        if not (self.dialect.splits_at_blanks or memchr(stretch, c'"', size)):
+            count = scanner().find(stretch, size, self.separator, self.separator, gaps)
+        for index in range(count, count + self._fields):
+            gaps[index] = size + 1
+        self.gap = gaps
+        return 0
+
+    cdef void find_places(self, const uint8_t* stretch, const uint32_t* ends, size_t lines,
+                          Places* places) noexcept:
+        cdef const uint32_t* gap = self.gap
+        cdef Py_ssize_t start = self.cursor.following - stretch
+        cdef size_t at, last = self._fields - 1
+        cdef size_t name = self.name_column, number = self.number_column
+        for at in range(lines):
+            while gap[0] < start:
+                gap += 1
+            if likely(start >= 0 and gap[last - 1] < ends[at] < gap[last]):
+                places.name_starts[at] = gap[name - 1] + 1 if name else start
+                places.name_ends[at] = gap[name] if name < last else ends[at]
+                places.number_starts[at] = gap[number - 1] + 1 if number else start
+                places.number_ends[at] = gap[number] if number < last else ends[at]
+                gap += last
+            else:
+                places.name_starts[at] = places.name_ends[at] = ends[at]
+                places.number_starts[at] = places.number_ends[at] = ends[at]
+            start = ends[at] + 1
+        self.gap = gap
+
+    cdef int pump_lines(self, Context context, const uint8_t* stretch, const uint32_t* ends,
+                        size_t lines) except -1:
         cdef Record[BATCH_RECORDS] records
         cdef uint8_t[BATCH_RECORDS * MAX_NUMBER_BYTES + VALUES_PADDING] values
         cdef ShortNumbers numbers
+        cdef Places places
         cdef Record* record = records
         cdef uint8_t* value = values
         cdef const uint8_t* line = self.cursor.following
         cdef const uint8_t* end
-        cdef const uint8_t* gap
-        cdef size_t at = 0
-        cdef int separator = self.separator if self.cuts_at_last else -1
-        cdef bint is_odd = False
-        short_kernels().parse(stretch, ends, lines, self.reader.text, self.dialect.mark, &numbers)
-        while at < lines:
+        cdef const uint8_t* name
+        cdef const uint8_t* name_end
+        cdef size_t at
+        cdef uint8_t separator = self.separator
+        cdef bint is_plain, cuts_at_last = self.cuts_at_last
+        if not cuts_at_last:
+            self.find_places(stretch, ends, lines, &places)
+        short_kernels().parse(stretch, ends if cuts_at_last else places.number_ends, lines,
+                              self.reader.text, self.dialect.mark, &numbers)
+        for at in range(lines):
             end = stretch + ends[at]
-            gap = end - numbers.sizes[at] - 1
-            if likely(numbers.sizes[at] and is_plain_name(line, gap) and gap[0] == separator):
-                record[0] = Record(line, value, gap - line, 0, (
+            if cuts_at_last:
+                name, name_end = line, end - numbers.sizes[at] - 1
+                is_plain = is_plain_name(name, name_end) and name_end[0] == separator
+            else:
+                name, name_end = stretch + places.name_starts[at], stretch + places.name_ends[at]
+                is_plain = is_plain_name(name, name_end) and (
+                    places.number_starts[at] + numbers.sizes[at] == places.number_ends[at]
+                )
+            if likely(is_plain and numbers.sizes[at]):
+                record[0] = Record(name, value, name_end - name, 0, (
                     put_float(value, numbers.reals[at]) if numbers.has_mark[at]
                     else put_int(value, numbers.wholes[at])
                 ) - value)
                 record, value = record + 1, value + MAX_NUMBER_BYTES
             elif line < end and self.read_line(line, end):
                 if self.is_odd():
-                    is_odd, lines = True, at + 1
+                    context.put(records, record - &records[0])  # first, to keep the order
+                    context.emit(field_text(&self.name), self.dialect.read_object(&self.value))
+                    self.records += record - &records[0] + 1
+                    record = records
                 else:
                     record[0] = self.as_record(value)
                     record, value = record + 1, value + MAX_NUMBER_BYTES
-            line, at = end + 1, at + 1
+            line = end + 1
         self.cursor.following = line
-        self.records += record - &records[0] + is_odd
-        context.put(records, record - &records[0])
-        if is_odd:
-            context.emit(field_text(&self.name), self.dialect.read_object(&self.value))
-        return lines
+        self.records += record - &records[0]
+        return context.put(records, record - &records[0])
 
     cdef bint read_line(self, const uint8_t* line, const uint8_t* end) except -1:
         cdef const uint8_t* gap = end - 1

@@ -20,7 +20,7 @@ from fastmr._ext.text.scan cimport POSITIONS_SLACK, scanner
 
 cdef enum:
     STRETCH_BYTES = 16 << 10
-    USUAL_BYTES = 10  # of a number with its separator
+    USUAL_BYTES = 12  # of a number with its separator
 
 ctypedef fused Target:
     double

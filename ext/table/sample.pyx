@@ -18,8 +18,7 @@ def first_lines(TextReader reader not None, size_t count):
     try:
         return read_lines(reader, count)
     finally:
-        if reader.blocks._stream is not None:
-            reader.blocks._stream.close()
+        reader.blocks.close()
 
 
 cdef list read_lines(TextReader reader, size_t count):

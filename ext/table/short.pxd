@@ -1,4 +1,4 @@
-# Parses many numbers at once, if they are short: a minus, up to 15 digits and a decimal mark.
+# Parses many numbers at once, if they are short: a minus, a mark and about 18 digits that count.
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
 

@@ -1,14 +1,17 @@
 """Parses a number in each lane of a vector. short.pxd has the contract.
 
-A lane holds a number's last 16 bytes in two words, reversed: byte 0 of `low` is its last digit.
+Numbers are read backwards a word of eight bytes at a time, for as long as any goes on. A word is
+reversed, so that its byte 0 is its last digit.
 """
 
 from cpython.pycapsule cimport PyCapsule_New
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.math cimport copysign
+from libc.stdint cimport INT64_MAX, int64_t, uint8_t, uint32_t, uint64_t
 
-from fastmr._ext.base.bits cimport load64, swap_bytes
+from fastmr._ext.base.bits cimport load64, swap_bytes, unlikely
 from fastmr._ext.table.short cimport MAX_SHORT, ShortKernels, ShortNumbers
 from fastmr._ext.text.bytevec cimport LANES, between, bytevec, equal, lane_bits, load, store
+from fastmr._ext.text.parsing cimport Number, parse_number, scale_quickly
 
 
 cdef extern from "table/wordvec.h" nogil:
@@ -23,61 +26,18 @@ cdef extern from "table/wordvec.h" nogil:
     wordvec is_zero "fm_is_zero"(wordvec lanes)
 
 
-cdef struct Pair:
-    wordvec low, high
+cdef enum:
+    MAX_WORDS = 3
 
 
+# For each number. A flag is all ones or 0.
 cdef struct Work:
-    uint64_t[MAX_SHORT] lows, highs, decimals, minuses
-
-
-cdef inline wordvec choose(wordvec mask, wordvec chosen, wordvec otherwise) noexcept nogil:
-    return chosen & mask | otherwise & ~mask
-
-
-cdef inline wordvec trailing_ones(wordvec mask) noexcept nogil:
-    return mask & ~(mask + 1)
-
-
-cdef inline Pair last_digits(Pair text) noexcept nogil:
-    """A mask of the digits that the text ends in."""
-    cdef Pair run
-    run.low = trailing_ones(words(between(as_bytes(text.low), c'0', c'9')))
-    run.high = trailing_ones(words(between(as_bytes(text.high), c'0', c'9'))) & is_zero(~run.low)
-    return run
-
-
-cdef inline wordvec is_before(Pair text, Pair run, uint8_t byte) noexcept nogil:
-    """Whether this byte stands before the run."""
-    return ~is_zero(words(equal(as_bytes(text.low), byte)) & run.low + 1
-                    | words(equal(as_bytes(text.high), byte)) & run.high - is_zero(~run.low))
-
-
-cdef inline wordvec count_bytes(Pair run) noexcept nogil:
-    return ((run.low & 0x0101010101010101ULL) + (run.high & 0x0101010101010101ULL)
-            ) * 0x0101010101010101ULL >> 56
-
-
-cdef inline wordvec join_digits(wordvec text) noexcept nogil:
-    text = (text & 0x000F000F000F000FULL) + (text >> 8 & 0x000F000F000F000FULL) * 10
-    text = (text & 0x0000FFFF0000FFFFULL) + (text >> 16 & 0x0000FFFF0000FFFFULL) * 100
-    return (text & 0xFFFFFFFFULL) + (text >> 32) * 10000
-
-
-cdef inline realvec factor(wordvec bit, double power) noexcept nogil:
-    """The power where the bit is set, and otherwise 1."""
-    cdef double one = 1
-    return as_reals(is_zero(bit) & (load64(&one) ^ load64(&power)) ^ load64(&power))
-
-
-cdef inline realvec power_of_ten(wordvec exponent) noexcept nogil:
-    return (factor(exponent & 1, 1e1) * factor(exponent & 2, 1e2)
-            * (factor(exponent & 4, 1e4) * factor(exponent & 8, 1e8)))
-
-
-cdef inline realvec exact_real(wordvec whole) noexcept nogil:
-    """Below 2 ** 52, an integer can be put straight into the significand of that power."""
-    return as_reals(whole | 0x4330000000000000ULL) - 4503599627370496.0
+    uint64_t[MAX_SHORT] word
+    uint64_t[MAX_SHORT] goes_on, is_negative  # flags
+    uint64_t[MAX_SHORT] digits  # their value so far
+    uint64_t[MAX_SHORT] count, decimals  # of digits
+    uint64_t[MAX_SHORT] weight  # of this word's last digit
+    uint64_t[MAX_SHORT] span  # how much more the next word weighs
 
 
 cdef inline wordvec get(const void* source) noexcept nogil:
@@ -88,62 +48,141 @@ cdef inline void put(void* target, wordvec lanes) noexcept nogil:
     store(<uint8_t*>target, as_bytes(lanes))
 
 
-cdef inline void drop_marks(Work* work, ShortNumbers* numbers, size_t at,
-                            uint8_t mark) noexcept nogil:
-    cdef Pair text = Pair(get(&work.lows[at]), get(&work.highs[at])), run = last_digits(text)
-    cdef wordvec has_mark = is_before(text, run, mark)
-    put(&numbers.has_mark[at], has_mark)
-    put(&work.decimals[at], count_bytes(run) & has_mark)
-    put(&work.lows[at], choose(run.low | ~has_mark, text.low, text.low >> 8 | text.high << 56))
-    # A digit moves in at the top, as the number may go on out of sight.
-    put(&work.highs[at],
-        choose(run.high | ~has_mark, text.high, text.high >> 8 | 0x3000000000000000ULL))
+cdef inline bint any_set(wordvec flags) noexcept nogil:
+    return lane_bits(as_bytes(flags)) != 0
 
 
-cdef inline void keep_digits(Work* work, ShortNumbers* numbers, size_t at) noexcept nogil:
-    cdef Pair text = Pair(get(&work.lows[at]), get(&work.highs[at])), run = last_digits(text)
-    cdef wordvec minus = is_before(text, run, c'-')
-    cdef wordvec is_short = ~(is_zero(run.low) | is_zero(~run.high))
-    put(&work.minuses[at], minus)
-    put(&work.lows[at], text.low & run.low)
-    put(&work.highs[at], text.high & run.high)
-    put(&numbers.sizes[at], count_bytes(run) - get(&numbers.has_mark[at]) - minus & is_short)
+cdef inline wordvec last_digits(wordvec word) noexcept nogil:
+    """A mask of the digits that the word ends in."""
+    cdef wordvec digits = words(between(as_bytes(word), c'0', c'9'))
+    return digits & ~(digits + 1)
 
 
-cdef inline void scale(Work* work, ShortNumbers* numbers, size_t at) noexcept nogil:
-    cdef wordvec digits = get(&work.lows[at]), minus = get(&work.minuses[at])
+cdef inline wordvec is_before(wordvec word, wordvec run, uint8_t byte) noexcept nogil:
+    return ~is_zero(words(equal(as_bytes(word), byte)) & run + 1)
+
+
+cdef inline wordvec count_bytes(wordvec run) noexcept nogil:
+    return (run & 0x0101010101010101ULL) * 0x0101010101010101ULL >> 56
+
+
+cdef inline wordvec join_digits(wordvec word) noexcept nogil:
+    word = (word & 0x000F000F000F000FULL) + (word >> 8 & 0x000F000F000F000FULL) * 10
+    word = (word & 0x0000FFFF0000FFFFULL) + (word >> 16 & 0x0000FFFF0000FFFFULL) * 100
+    return (word & 0xFFFFFFFFULL) + (word >> 32) * 10000
+
+
+cdef inline realvec factor(wordvec bit, double power) noexcept nogil:
+    """The power where the bit is set, and otherwise 1."""
+    cdef double one = 1
+    return as_reals(is_zero(bit) & (load64(&one) ^ load64(&power)) ^ load64(&power))
+
+
+cdef inline realvec power_of_ten(wordvec exponent) noexcept nogil:
+    """Below 16."""
+    return (factor(exponent & 1, 1e1) * factor(exponent & 2, 1e2)
+            * (factor(exponent & 4, 1e4) * factor(exponent & 8, 1e8)))
+
+
+cdef inline realvec exact_real(wordvec whole) noexcept nogil:
+    """Below 2 ** 52, an integer can be put straight into the significand of that power."""
+    return as_reals(whole | 0x4330000000000000ULL) - 4503599627370496.0
+
+
+cdef inline wordvec so_far(const uint64_t* state, bint is_first, wordvec start) noexcept nogil:
+    return start if is_first else get(state)
+
+
+cdef inline bint keep_digits(Work* work, ShortNumbers* numbers, size_t at, uint8_t mark,
+                             bint is_first) noexcept nogil:
+    """Leaves only the numbers' digits in the words. Returns whether any number goes on."""
+    cdef wordvec word = get(&work.word[at]), none = word ^ word
+    word &= so_far(&work.goes_on[at], is_first, ~none)
+    cdef wordvec had_mark = so_far(&numbers.has_mark[at], is_first, none)
+    cdef wordvec count = so_far(&work.count[at], is_first, none), run = last_digits(word)
+    cdef wordvec has_mark = is_before(word, run, mark) & ~had_mark
+    put(&numbers.has_mark[at], had_mark | has_mark)
+    put(&work.decimals[at],
+        so_far(&work.decimals[at], is_first, none) | count + count_bytes(run) & has_mark)
+    put(&work.span[at], 100000000 - (has_mark & 90000000))
+    word ^= (word ^ word >> 8) & ~run & has_mark  # closes the mark's gap
+    run = last_digits(word)
+    put(&work.word[at], word & run)
+    put(&work.count[at], count + count_bytes(run))
+    put(&work.is_negative[at],
+        so_far(&work.is_negative[at], is_first, none) | is_before(word, run, c'-'))
+    cdef wordvec goes_on = is_zero(~(run | has_mark << 56))
+    put(&work.goes_on[at], goes_on)
+    return any_set(goes_on)
+
+
+cdef inline void add_digits(Work* work, size_t at, size_t step) noexcept nogil:
+    cdef wordvec part = join_digits(get(&work.word[at]))
+    if step == 0:
+        put(&work.digits[at], part)
+        put(&work.weight[at], get(&work.span[at]))
+        return
+    put(&work.digits[at], get(&work.digits[at]) + part * get(&work.weight[at]))
+    if step < MAX_WORDS - 1:
+        put(&work.weight[at], get(&work.weight[at]) * get(&work.span[at]))
+    else:  # a larger part may not fit 64 bits
+        put(&work.goes_on[at], get(&work.goes_on[at]) | ~is_zero(part >> 10))
+
+
+cdef inline bint finish(Work* work, ShortNumbers* numbers, size_t at) noexcept nogil:
+    """Returns whether any number has too many digits for its double to be right."""
+    cdef wordvec digits = get(&work.digits[at]), minus = get(&work.is_negative[at])
+    cdef wordvec count = get(&work.count[at])
     # Both are exact, so the quotient is rounded once.
     cdef wordvec real = bits_of(exact_real(digits) / power_of_ten(get(&work.decimals[at])))
     put(&numbers.reals[at], real | minus << 63)
     put(&numbers.wholes[at], (digits ^ minus) - minus)
+    put(&numbers.sizes[at],
+        count - get(&numbers.has_mark[at]) - minus & ~(is_zero(count) | get(&work.goes_on[at])))
+    return any_set(~is_zero(count >> 4))
+
+
+cdef inline void finish_long(Work* work, ShortNumbers* numbers, size_t at, const uint8_t* end,
+                             uint8_t mark) noexcept nogil:
+    cdef Number number
+    cdef size_t size = numbers.sizes[at]
+    if unlikely(work.digits[at] > <uint64_t>INT64_MAX and not numbers.has_mark[at]):
+        numbers.sizes[at] = 0
+    elif scale_quickly(work.digits[at], -<int64_t>work.decimals[at], &number.real):
+        numbers.reals[at] = copysign(number.real, <int64_t>work.is_negative[at])
+    elif parse_number(end - size, size, mark, &number):
+        numbers.reals[at] = number.real
 
 
 cdef void parse_short(const uint8_t* text, const uint32_t* ends, size_t count,
                       const uint8_t* lowest, uint8_t mark, ShortNumbers* numbers) noexcept nogil:
     cdef Work work
-    cdef wordvec high
-    cdef size_t at, first = 0, vectors = (count + WORDS - 1) // WORDS
-    while first < count and text + ends[first] - lowest < 16:
-        work.lows[first] = work.highs[first] = 0
+    cdef size_t at, step, first = 0, vectors = (count + WORDS - 1) // WORDS
+    cdef bint goes_on, has_long = False
+    while first < count and text + ends[first] - lowest < 8 * MAX_WORDS:
+        work.word[first] = 0
         first += 1
-    for at in range(first, count):
-        work.lows[at] = swap_bytes(load64(text + ends[at] - 8))
-        work.highs[at] = swap_bytes(load64(text + ends[at] - 16))
     for at in range(count, vectors * WORDS):
-        work.lows[at] = work.highs[at] = 0
-    # Each step waits for the last. In short loops, the CPU works on several vectors meanwhile.
+        work.word[at] = 0
+    # Each operation waits for the last. In short loops, the CPU works on several vectors meanwhile.
+    for step in range(<size_t>MAX_WORDS):
+        for at in range(first, count):
+            work.word[at] = swap_bytes(load64(text + ends[at] - 8 * (step + 1)))
+        goes_on = False
+        if step == 0:
+            for at in range(vectors):
+                goes_on |= keep_digits(&work, numbers, at * WORDS, mark, True)
+        else:
+            for at in range(vectors):
+                goes_on |= keep_digits(&work, numbers, at * WORDS, mark, False)
+        for at in range(vectors):
+            add_digits(&work, at * WORDS, step)
+        if not goes_on:
+            break
     for at in range(vectors):
-        drop_marks(&work, numbers, at * WORDS, mark)
-    for at in range(vectors):
-        keep_digits(&work, numbers, at * WORDS)
-    for at in range(vectors):
-        put(&work.lows[at * WORDS], join_digits(get(&work.lows[at * WORDS])))
-    for at in range(vectors):
-        high = get(&work.highs[at * WORDS])
-        if lane_bits(as_bytes(~is_zero(high))):
-            put(&work.lows[at * WORDS], get(&work.lows[at * WORDS]) + join_digits(high) * 100000000)
-    for at in range(vectors):
-        scale(&work, numbers, at * WORDS)
+        has_long |= finish(&work, numbers, at * WORDS)
+    for at in range(count if has_long else 0):
+        finish_long(&work, numbers, at, text + ends[at], mark)
 
 
 cdef void flag_ends(const uint8_t* text, size_t size, uint8_t mark, uint8_t* flags) noexcept nogil:

@@ -42,8 +42,7 @@ cdef int fill_powers() except -1:
 fill_powers()
 
 
-cdef inline bint scale_quickly(uint64_t digits, int64_t exponent, double* result) noexcept nogil:
-    """digits * 10 ** exponent from one wide product; False where that is too near a tie."""
+cdef bint scale_quickly(uint64_t digits, int64_t exponent, double* result) noexcept nogil:
     if not digits:
         result[0] = 0
         return True

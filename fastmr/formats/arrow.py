@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from fastmr.errors import JobError, UsageError
+from fastmr.errors import JobError, UsageError, missing_extra
 from fastmr.formats.base import InputFormat, Split
 from fastmr.formats.rows import Row, as_row
 
@@ -20,7 +20,7 @@ def require_pyarrow() -> None:
     from importlib.util import find_spec
 
     if find_spec("pyarrow") is None:
-        raise UsageError("Parquet, Arrow and batch mappers need pyarrow: pip install pyarrow")
+        raise missing_extra("parquet", "Parquet, Arrow or a batch mapper")
 
 
 def load_pyarrow() -> Any:

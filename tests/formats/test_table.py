@@ -2,7 +2,9 @@ import contextlib
 import gzip
 import math
 import struct
+import sys
 from decimal import Decimal
+from random import Random
 
 import numpy as np
 import pytest
@@ -10,10 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastmr
+from fastmr._ext.base.system import cpu_levels
 from fastmr._ext.table.fields import Dialect
 from fastmr.errors import JobError, RecordError, UsageError
 from fastmr.formats.base import Split
 from fastmr.formats.table import Layout, TableInputFormat
+from tests.support import run
 
 POINTS = [(1.5, -2), (30, 0.25), (5, 6)]
 ENDS = ["\n", "\r\n", "\r"]
@@ -129,7 +133,7 @@ def test_bulk_reading_also_of_one_endless_line(write, form):
     assert np.array_equal(np.concatenate(found), points)
 
 
-FIELDS = st.from_regex(r" ?-?[0-9]{0,10}(\.[0-9]{0,9})?", fullmatch=True) | st.text("01.-+e x")
+FIELDS = st.from_regex(r" ?-?[0-9]{0,20}(\.[0-9]{0,22})?", fullmatch=True) | st.text("01.-+e x")
 
 
 @settings(max_examples=150)
@@ -148,6 +152,30 @@ def test_bulk_reading_agrees_with_float(tmp_path_factory, rows, end):
     [split] = splits(path, table)
     split.on_reject = lambda error: None
     assert block[: table.rows(split).read_into(block)].tobytes() == np.array(expected).tobytes()
+
+
+_READ_IN_BULK = """
+import os, sys, numpy
+from fastmr.formats.base import Split
+from fastmr.formats.table import TableInputFormat
+table, block = TableInputFormat(), numpy.empty((int(sys.argv[2]), 1))
+table.rows(*table.splits(Split(sys.argv[1], os.path.getsize(sys.argv[1])), 1 << 30)).read_into(block)
+sys.stdout.buffer.write(block)
+"""
+
+
+@pytest.mark.parametrize("level", cpu_levels())
+def test_numbers_of_every_shape_at_each_cpu_level(write, level):
+    random, texts = Random(3), []
+    for longest in range(1, 26):  # batches of short numbers take fewer steps
+        for _ in range(2000):
+            digits = "".join(random.choices("0000123456789", k=random.randint(1, longest)))
+            at, sign = random.randint(0, len(digits) + 3), random.choice(["", "-"])
+            texts.append(sign + (digits if at >= len(digits) else f"{digits[:at]}.{digits[at:]}"))
+    path = write("numbers", "\n".join(texts))
+    command = sys.executable, "-c", _READ_IN_BULK, path, len(texts)
+    found = run(*command, env={"FASTMR_CPU_LEVEL": level}).stdout
+    assert found == np.array([*map(float, texts)]).tobytes()
 
 
 @pytest.mark.parametrize(

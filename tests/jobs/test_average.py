@@ -1,6 +1,8 @@
 import math
 from collections import defaultdict
 from fractions import Fraction
+from itertools import permutations
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -46,6 +48,25 @@ def test_scores_as_people_save_them(write, text):
 def test_columns_of_a_wider_table(write, columns):
     rows = '1,Mary Ann,,90\n2,Bob,"a, b",-3\n3,"Mary Ann",x,80.5\n4,Bob,,-4\n'
     assert dict(fastmr.average(write("wide", "id,who,note,score\n" + rows), **columns)) == MEANS
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("order", [*permutations(range(3))])
+def test_a_long_wider_table_with_odd_rows(write, order, end):
+    random, lines, groups = Random(5), [], defaultdict(list)
+    for at in range(6000):
+        name, score = f"n{at % 9}", random.choice([at, -at / 8, random.random(), 1e-9])
+        fields = [name, str(score), random.choice(["", "7", "some words"])]
+        if at % 97 == 50:
+            fields[random.randrange(2)] += " "
+        if at == 5000:
+            fields[2] = '"a,b"'
+        is_bad = at % 501 == 500
+        groups[name] += [] if is_bad else [score]
+        lines.append(",".join([fields[place] for place in order] + ["x"] * is_bad) + end)
+    columns = {"key": order.index(0) + 1, "value": order.index(1) + 1}
+    result = fastmr.average(write("wide", "".join(lines)), max_bad_records=11, **columns)
+    assert dict(result) == {name: math.fsum(each) / len(each) for name, each in groups.items()}
 
 
 def test_a_wider_table_points_to_the_options(write):

@@ -62,7 +62,11 @@ def _score(sample: Sample) -> int:
 
 
 def find_header(
-    file: Split, layout: CsvLayout, sample: Sample, header: bool | Sequence[str], wanted: Sequence[str]
+    file: Split,
+    layout: CsvLayout,
+    sample: Sample,
+    header: bool | Sequence[str],
+    wanted: Sequence[str],
 ) -> CsvLayout:
     """A row with all the `wanted` names is the header. Notes a title that it skips."""
     rows = [at for at, (_, fields) in enumerate(sample) if fields]
