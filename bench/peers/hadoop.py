@@ -2,7 +2,7 @@ from bench.peers import CORES, scratch
 
 
 def sort(inputs, output):
-    """Map tasks run on all cores, each with a buffer that takes its split without a spill."""
+    """Both phases on all cores, with one spill for each map task, and no sampling of the keys."""
     import subprocess
 
     from tests.interop.hadoop import java_command, local_runner
@@ -12,7 +12,8 @@ def sort(inputs, output):
             "mapreduce.task.io.sort.mb": 200,
             "mapreduce.input.fileinputformat.split.minsize": 128 << 20,
             "io.file.buffer.size": 128 << 10,
-            "fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",  # no .crc files
+            "mapreduce.job.reduces": CORES,
+            "mapreduce.job.partitioner.class": "Sort$ByFirstByte",
         }
         options = [*local_runner(folder, CORES), *(f"-D{k}={v}" for k, v in settings.items())]
         heap = ("-Xms4g", "-Xmx4g", "-XX:+UseParallelGC")

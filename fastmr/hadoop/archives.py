@@ -25,6 +25,7 @@ def unpack(path: str, name: str, folder: str) -> str:
     except (
         ValueError,
         EOFError,
+        OSError,
         RuntimeError,
         tarfile.TarError,
         zipfile.BadZipFile,

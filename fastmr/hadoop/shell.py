@@ -160,7 +160,7 @@ def _free(target: Location, force: bool, kind: str = "file") -> Location:
 
 def _copy(sources: list[Entry], target: Location, typed: str, force: bool) -> None:
     existing = target.stat()
-    into = existing.kind == "folder" if existing else typed.endswith("/")
+    into = existing.kind == "folder" if existing else typed.rpartition("/")[2] in ("", ".")
     if len(sources) > 1 and not into:
         raise JobError(f"{target} should be a folder, to take several files")
     copies: dict[Location, Entry] = {}

@@ -10,7 +10,6 @@ from fastmr.errors import InputNotFoundError, OutputExistsError
 from fastmr.formats.storage import list_files, locate, open_input
 from fastmr.formats.storage.copying import write_file
 from fastmr.formats.storage.listing import walk
-from tests.support import cli
 
 
 def put(url, content):
@@ -109,21 +108,3 @@ class RemoteCases:
         result = job.run(f"{remote}/in", f"{remote}/out", resume=True)
         assert list(result.named("seen")) == [("a", "0"), ("b", "2")]
         assert names(f"{remote}/out") == ["_SUCCESS", "part-m-00000.gz", "seen-m-00000.gz"]
-
-    def test_default_file_system_and_fs(self, remote, write, tmp_path):
-        root, folder = locate(remote, {}).store.root, locate(remote, {}).path
-
-        def fs(*arguments, **options):
-            return cli("fs", "-fs", root, *arguments, cwd=tmp_path, **options).stdout.decode()
-
-        write("books/a.txt", "x y x\n")
-        fs("-mkdir", "-p", folder)
-        fs("-put", "books", folder)
-        cli("wordcount", f"{folder}/books", "-o", f"{folder}/out", "-fs", root, "--reducers=2")
-        listed = fs("-ls", f"{folder}/out").splitlines()
-        assert listed[0] == "Found 3 items"
-        assert listed[2].split()[4::3] == ["4", f"{folder}/out/part-r-00000"]
-        fs("-get", f"{folder}/out", "copy")
-        assert (tmp_path / "copy/part-r-00001").read_text() == "x\t2\n"
-        fs("-rm", "-r", f"{folder}/books")
-        assert fs("-du", "-s", folder) == f"8  {folder}\n"

@@ -20,6 +20,25 @@ class TestRealServers(RemoteCases):
     pass
 
 
+def test_default_file_system_and_fs(remote, write, tmp_path):
+    root, folder = locate(remote, {}).store.root, locate(remote, {}).path
+
+    def fs(*arguments, **options):
+        return cli("fs", "-fs", root, *arguments, cwd=tmp_path, **options).stdout.decode()
+
+    write("books/a.txt", "x y x\n")
+    fs("-mkdir", "-p", folder)
+    fs("-put", "books", folder)
+    cli("wordcount", f"{folder}/books", "-o", f"{folder}/out", "-fs", root, "--reducers=2")
+    listed = fs("-ls", f"{folder}/out").splitlines()
+    assert listed[0] == "Found 3 items"
+    assert listed[2].split()[4::3] == ["4", f"{folder}/out/part-r-00000"]
+    fs("-get", f"{folder}/out", "copy")
+    assert (tmp_path / "copy/part-r-00001").read_text() == "x\t2\n"
+    fs("-rm", "-r", f"{folder}/books")
+    assert fs("-du", "-s", folder) == f"8  {folder}\n"
+
+
 def test_classic_kmeans_sequence(hdfs, write):
     site = f"""<configuration>
       <property><name>fs.default.name</name><value>{hdfs}</value></property>

@@ -17,6 +17,9 @@ from fastmr.formats.storage.remote import PARALLEL_REQUESTS, RemoteStore
 
 _PART_BYTES = 8 << 20
 _MAX_PARTS = 10_000
+# botocore's and aiohttp's failures of transport, which are no OSError; and HTTP's "try again".
+_TRANSPORT = {"ClientConnectionError", "ClientPayloadError", "ConnectionError", "HTTPClientError", "IncompleteRead", "IncompleteReadError"}
+_BUSY = (408, 429, 500, 502, 503, 504)
 
 
 class FsspecStore(RemoteStore):
@@ -31,6 +34,11 @@ class FsspecStore(RemoteStore):
         import fsspec
 
         return fsspec.url_to_fs(self._url("/"), use_listings_cache=False)[0]
+
+    def _may_pass(self, error: Exception) -> bool:
+        kinds = {kind.__name__ for kind in type(error).__mro__}
+        status = getattr(error, "status", None)
+        return super()._may_pass(error) or bool(kinds & _TRANSPORT) or status in _BUSY
 
     def _on(self, location: Location, action: Callable[[Any, str], Any]) -> Any:
         """Request `action(file system, its own path for the location)`."""
@@ -61,19 +69,19 @@ class FsspecStore(RemoteStore):
         return self._entry(location, details) if details else None
 
     def children(self, folder: Location, wanted: Callable[[str], object] = bool) -> list[Entry]:
-        def look(fs: Any, path: str) -> dict[str, Any]:
-            named = {}
+        def look(fs: Any, path: str) -> list[tuple[str, Any]]:
+            named = []  # not a dict: an object and a folder may have the same name
             with suppress(FileNotFoundError):  # a folder ends with its last object
                 for details in fs.ls(path, detail=True):
                     name = details["name"].rstrip("/")
                     if name != path.rstrip("/"):
-                        named[name.rpartition("/")[2]] = details
+                        named.append((name.rpartition("/")[2], details))
                     elif details["type"] == "directory" and details["name"].endswith("/"):
                         raise JobError(f"{folder} holds names with //, which no path reaches")
             return named
 
-        named = self._on(folder, look)
-        return [self._entry(folder / name, named[name]) for name in sorted(named) if wanted(name)]
+        named = sorted(self._on(folder, look), key=lambda pair: pair[0])
+        return [self._entry(folder / name, details) for name, details in named if wanted(name)]
 
     def read_range(self, file: Location, start: int, end: int) -> bytes:
         return bytes(self._on(file, lambda fs, path: fs.cat_file(path, start=start, end=end)))
@@ -162,16 +170,19 @@ class S3Store(FsspecStore):
             skip_instance_cache=True,
         )
 
-    def _may_pass(self, error: Exception) -> bool:
-        kinds = {kind.__name__ for kind in type(error).__mro__}
-        # botocore's and aiohttp's errors of transport, which are no OSError.
-        transport = {"ConnectionError", "HTTPClientError", "ClientPayloadError", "IncompleteRead"}
-        return super()._may_pass(error) or bool(kinds & transport)
-
     def _own_path(self, fs: Any, location: Location) -> str:
         if "?versionId=" in location.path:  # s3fs would cut the name there
             raise JobError(f"{location}: fastmr does not take versions of an object")
         return (self.address.host + location.path).rstrip("/")
+
+    def stat(self, location: Location) -> Entry | None:
+        """Some tools mark a folder with an empty object of its name, which must not hide it."""
+        entry = super().stat(location)
+        if entry and entry.kind == "file" and entry.size == 0:
+            below = {"Bucket": self.address.host, "Prefix": f"{entry.path[1:]}/", "MaxKeys": 1}
+            if self._on(entry, lambda fs, _: fs.call_s3("list_objects_v2", **below)).get("Contents"):
+                entry.kind, entry.version = "folder", None
+        return entry
 
     def upload(self, local: str, target: Location) -> None:
         part = max(_PART_BYTES, os.path.getsize(local) // _MAX_PARTS + 1)

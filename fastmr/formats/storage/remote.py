@@ -2,11 +2,12 @@
 
 import errno
 import io
+import re
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO, Any, NamedTuple, TypeVar
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from fastmr.errors import FastmrError, JobError, UsageError, missing_extra
 from fastmr.formats.storage.base import Entry, Location, Store
@@ -106,18 +107,17 @@ class RemoteStore(Store):
                 return missing_extra(self.extra, purpose)
             return UsageError(f"{purpose} needs fsspec, and its package for that store: {error}")
         reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        reason = re.sub(r"(://[^\s?]*)\?[^\s'\"]*", r"\1", reason)  # a query may be a signature
         for secret in sorted(filter(None, self._secrets()), key=len, reverse=True):
             reason = reason.replace(secret, "***")
         kind = "no such file: " if isinstance(error, FileNotFoundError) else ""
         return JobError(f"{location}: {kind}{reason.splitlines()[0]}")
 
     def _secrets(self) -> list[str]:
-        from urllib.parse import quote
-
         words = ("key", "secret", "token", "password")
         named = [value for name, value in self.settings.items() if name.lower().endswith(words)]
-        _, _, user, password, query = self.address
-        given = [password, "" if user in self.root else user, query, unquote(query), *named]
+        user, password = self.address.user, self.address.password
+        given = [password, "" if user in self.root else user, *named]
         return [*given, *(quote(secret, safe="") for secret in given)]
 
     def open(
