@@ -10,10 +10,11 @@ import pytest
 
 import fastmr
 from fastmr.formats.storage import list_files, locate
+from fastmr.formats.storage.copying import copy_tree
 from tests.formats.remote_cases import RemoteCases, get, put
 from tests.interop.hadoop import java
 from tests.interop.servers import ACCESS_KEY, BUCKET, SECRET_KEY, s3_client
-from tests.support import CASES, cli
+from tests.support import CASES, cli, parts
 
 
 class TestRealServers(RemoteCases):
@@ -37,6 +38,36 @@ def test_default_file_system_and_fs(remote, write, tmp_path):
     assert (tmp_path / "copy/part-r-00001").read_text() == "x\t2\n"
     fs("-rm", "-r", f"{folder}/books")
     assert fs("-du", "-s", folder) == f"8  {folder}\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "inputs", "after"),
+    [
+        ("index", "index-counts/input", ""),
+        ("average", "average/input", "--reducers 2"),
+        ("sort", "wordcount-filtered/input", "--reducers 3"),
+        ("matmul", "matmul/input", "--reducers 2"),
+        ("kmeans", "kmeans/input", "-k 3 --seed 1 --labels"),
+        ("streaming -mapper cat -reducer uniq -input", "wordcount-filtered/input", ""),
+    ],
+)
+def test_every_command_gives_its_local_result(before, inputs, after, hdfs, tmp_path):
+    url, flag = f"{hdfs}/{tmp_path.name}", "-output" if "streaming" in before else "-o"
+    copy_tree(locate(CASES / inputs, {}).stat(), locate(f"{url}/in", {}))
+    for source, target in ((CASES / inputs, tmp_path / "out"), (f"{url}/in", f"{url}/out")):
+        cli(*before.split(), source, *after.split(), flag, target)
+    files = list_files(locate(f"{url}/out", {}))
+    assert {file.name: get(file) for file in files} == parts(tmp_path / "out") != {}
+
+
+@pytest.mark.parametrize("name", ["SequenceFile", "Parquet", "JsonLines"])
+def test_formats_are_written_and_split(name, remote):
+    rows = [(number, {"number": number, "text": f"{number}é" * 20}) for number in range(20_000)]
+    keyed = rows if name == "SequenceFile" else [(None, row) for _, row in rows]
+    output_format = getattr(fastmr, f"{name}OutputFormat")()
+    fastmr.Job(reducers=0, output_format=output_format).run(fastmr.Records(keyed), remote)
+    job = fastmr.Job(lambda _, row: (row["number"], row), input_format=getattr(fastmr, f"{name}InputFormat")())
+    assert list(job.run(remote, split_size="300K")) == rows
 
 
 def test_classic_kmeans_sequence(hdfs, write):

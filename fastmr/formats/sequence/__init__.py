@@ -1,10 +1,11 @@
 """Hadoop's SequenceFiles, in and out."""
 
+import copy
 import functools
 import os
 import weakref
 from collections.abc import Iterable, Mapping
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, Self
 
 from fastmr._ext.hadoop.reader import SequenceReader
 from fastmr._ext.hadoop.writer import SequenceWriter, mixed_types
@@ -88,6 +89,12 @@ class SequenceFileOutputFormat(OutputFormat):
             raise UsageError("the names and values of metadata should be strings")
         unknown, has_blocks = str(NullWritable.java_class), bool(codec) and unit == "block"
         self._header = Header(unknown, unknown, codec, has_blocks, metadata, os.urandom(SYNC_BYTES))
+
+    def for_run(self, token: bytes) -> Self:
+        """Each run has its own sync bytes, as its records may hold an earlier run's files."""
+        own = copy.copy(self)
+        own._header = self._header._replace(sync=token)
+        return own
 
     def writer(self, stream: IO[bytes]) -> SequenceWriter:
         key, value = (coder_for(cls) if cls else None for cls in (self.key_type, self.value_type))
