@@ -1,115 +1,48 @@
 """MapReduce for Python at native speed."""
 
-from typing import TYPE_CHECKING
-
-from fastmr._ext.aggregate.extremes import Max, Min, TopK
-from fastmr._ext.aggregate.sums import Count, Mean, Sum
-from fastmr._ext.serial.datastream import DataInput, DataOutput, Writable
-from fastmr._ext.shuffle.partition import hash_partition
-from fastmr._ext.task.context import Context
-from fastmr.conf import Conf
-from fastmr.engine.session import Session
-from fastmr.errors import FastmrError, JobError, RecordError, UsageError
-from fastmr.formats.base import InputFormat, OutputFormat, Split
-from fastmr.formats.memory import Records
-from fastmr.formats.text import KeyValueTextInputFormat, TextInputFormat, TextOutputFormat
-from fastmr.inputs import Input
-from fastmr.job import Job
-from fastmr.result import Result
-from fastmr.roles import Mapper, Reducer, TotalOrderPartitioner
-
 __version__ = "0.1.0"
 
-# Imported on first use, so that start-up pays only for what a job needs.
-_LAZY = {
-    "BatchMapper": "fastmr.batches",
-    "Blocks": "fastmr.blocks",
-    "CsvInputFormat": "fastmr.formats.csv",
-    "JsonLinesInputFormat": "fastmr.formats.jsonl",
-    "JsonLinesOutputFormat": "fastmr.formats.jsonl",
-    "ParquetInputFormat": "fastmr.formats.parquet",
-    "ParquetOutputFormat": "fastmr.formats.parquet",
-    "SequenceFileInputFormat": "fastmr.formats.sequence",
-    "SequenceFileOutputFormat": "fastmr.formats.sequence",
-    "average": "fastmr.jobs.average",
-    "get_include": "fastmr.include",
-    "index": "fastmr.jobs.index",
-    "kmeans": "fastmr.jobs.kmeans",
-    "matmul": "fastmr.jobs.matmul",
-    "sort": "fastmr.jobs.sort",
-    "wordcount": "fastmr.jobs.wordcount",
+# Each name is imported on first use, so that a command or a worker pays only for what it needs.
+_EXPORTS = {
+    "fastmr._ext.aggregate.extremes": "Max Min TopK",
+    "fastmr._ext.aggregate.sums": "Count Mean Sum",
+    "fastmr._ext.serial.datastream": "DataInput DataOutput Writable",
+    "fastmr._ext.shuffle.partition": "hash_partition",
+    "fastmr._ext.task.context": "Context",
+    "fastmr.batches": "BatchMapper",
+    "fastmr.blocks": "Blocks",
+    "fastmr.conf": "Conf",
+    "fastmr.engine.session": "Session",
+    "fastmr.errors": "FastmrError JobError RecordError UsageError",
+    "fastmr.formats.base": "InputFormat OutputFormat Split",
+    "fastmr.formats.csv": "CsvInputFormat",
+    "fastmr.formats.jsonl": "JsonLinesInputFormat JsonLinesOutputFormat",
+    "fastmr.formats.memory": "Records",
+    "fastmr.formats.parquet": "ParquetInputFormat ParquetOutputFormat",
+    "fastmr.formats.sequence": "SequenceFileInputFormat SequenceFileOutputFormat",
+    "fastmr.formats.text": "KeyValueTextInputFormat TextInputFormat TextOutputFormat",
+    "fastmr.include": "get_include",
+    "fastmr.inputs": "Input",
+    "fastmr.job": "Job",
+    "fastmr.jobs.average": "average",
+    "fastmr.jobs.index": "index",
+    "fastmr.jobs.kmeans": "kmeans",
+    "fastmr.jobs.matmul": "matmul",
+    "fastmr.jobs.sort": "sort",
+    "fastmr.jobs.wordcount": "wordcount",
+    "fastmr.result": "Result",
+    "fastmr.roles": "Mapper Reducer TotalOrderPartitioner",
 }
-
-if TYPE_CHECKING:
-    from fastmr.batches import BatchMapper
-    from fastmr.blocks import Blocks
-    from fastmr.formats.csv import CsvInputFormat
-    from fastmr.formats.jsonl import JsonLinesInputFormat, JsonLinesOutputFormat
-    from fastmr.formats.parquet import ParquetInputFormat, ParquetOutputFormat
-    from fastmr.formats.sequence import SequenceFileInputFormat, SequenceFileOutputFormat
-    from fastmr.include import get_include
-    from fastmr.jobs.average import average
-    from fastmr.jobs.index import index
-    from fastmr.jobs.kmeans import kmeans
-    from fastmr.jobs.matmul import matmul
-    from fastmr.jobs.sort import sort
-    from fastmr.jobs.wordcount import wordcount
-else:
-
-    def __getattr__(name):
-        if name not in _LAZY:
-            raise AttributeError(f"module 'fastmr' has no attribute {name!r}")
-        return getattr(__import__(_LAZY[name], fromlist=[name]), name)
-
-    def __dir__():
-        return sorted({*globals(), *_LAZY})
+_MODULES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+__all__ = list(_MODULES)
 
 
-__all__ = [
-    "BatchMapper",
-    "Blocks",
-    "Conf",
-    "Context",
-    "Count",
-    "CsvInputFormat",
-    "DataInput",
-    "DataOutput",
-    "FastmrError",
-    "Input",
-    "InputFormat",
-    "Job",
-    "JobError",
-    "JsonLinesInputFormat",
-    "JsonLinesOutputFormat",
-    "KeyValueTextInputFormat",
-    "Mapper",
-    "Max",
-    "Mean",
-    "Min",
-    "OutputFormat",
-    "ParquetInputFormat",
-    "ParquetOutputFormat",
-    "RecordError",
-    "Records",
-    "Reducer",
-    "Result",
-    "SequenceFileInputFormat",
-    "SequenceFileOutputFormat",
-    "Session",
-    "Split",
-    "Sum",
-    "TextInputFormat",
-    "TextOutputFormat",
-    "TopK",
-    "TotalOrderPartitioner",
-    "UsageError",
-    "Writable",
-    "average",
-    "get_include",
-    "hash_partition",
-    "index",
-    "kmeans",
-    "matmul",
-    "sort",
-    "wordcount",
-]
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'fastmr' has no attribute {name!r}")
+    globals()[name] = getattr(__import__(_MODULES[name], fromlist=[name]), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_MODULES})

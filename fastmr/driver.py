@@ -12,6 +12,7 @@ from fastmr.engine.output.destinations import Destination, FolderDestination, St
 from fastmr.engine.phases import StepRunner
 from fastmr.engine.plan import Source, Step
 from fastmr.engine.run import Run
+from fastmr.engine.session import INLINE_BYTES
 from fastmr.engine.splitting import total_work
 from fastmr.engine.tasks import ScratchFile
 from fastmr.errors import UsageError
@@ -26,8 +27,8 @@ if TYPE_CHECKING:
 
 AnyOutput = str | os.PathLike[str] | IO[bytes] | None
 
-# Up to here, a compiled job is done before workers would have started.
-INLINE_BYTES = 8 << 20
+
+__all__ = ["INLINE_BYTES", "AnyOutput", "Output", "run_sources", "run_steps"]
 
 
 def run_steps(

@@ -1,6 +1,5 @@
 """The smallest and largest values. They order as keys do; of equals, the first wins."""
 
-import functools
 import operator
 
 cimport cython
@@ -40,6 +39,8 @@ cdef inline int compare_floats(double left, double right) noexcept nogil:
 cpdef int compare(left, right) except -2:
     """Python's order, made total by putting NaN last, so that grouping cannot matter."""
     cdef int order
+    if type(left) is type(right) and (type(left) is int or type(left) is str):
+        return -1 if left < right else <bint>(right < left)
     if isinstance(left, (tuple, list)) and type(left) is type(right):
         for first, second in zip(left, right):
             if first != second and (order := compare(first, second)):
@@ -142,19 +143,22 @@ cdef class TopK(Aggregator):
         top = []
         for value in values:
             self.offer(top, value)
-        return [(key, value) for value in self.trim(top)]
-
-    cdef list trim(self, list top):
-        top.sort(key=functools.cmp_to_key(compare), reverse=True)
-        del top[self.n:]
-        return top
+        return [(key, value) for value in top]
 
     cdef int offer(self, list top, object item) except -1:
-        """The first n of `top` are sorted once there are as many, and later ones beat the nth."""
-        if len(top) < self.n or compare(item, top[self.n - 1]) > 0:
-            top.append(item)
-            if len(top) % self.n == 0:
-                self.trim(top)
+        cdef Py_ssize_t middle, low = 0, high = len(top)
+        if high == self.n:
+            if compare(item, top[high - 1]) <= 0:
+                return 0
+            top.pop()
+            high -= 1
+        while low < high:
+            middle = (low + high) // 2
+            if compare(item, top[middle]) > 0:
+                high = middle
+            else:
+                low = middle + 1
+        top.insert(low, item)
         return 0
 
     cdef const uint8_t* add(self, uint8_t* state, const uint8_t* value) except NULL:
@@ -165,14 +169,14 @@ cdef class TopK(Aggregator):
         cdef list top = self.objects[position[0] - 1]
         item = decode_value(&end)
         if len(top) < self.n:
-            self.object_bytes += 2 * object_size(value, end)
+            self.object_bytes += object_size(value, end)
         self.offer(top, item)
         return end
 
     cdef int save(self, const uint8_t* state, Buffer out) except -1:
-        for item in self.trim(self.objects[(<const int64_t*>state)[0] - 1]):
+        for item in self.objects[(<const int64_t*>state)[0] - 1]:
             encode_value(out, item)
         return 0
 
     cdef int finish(self, const uint8_t* state, Buffer out) except -1:
-        return encode_value(out, self.trim(self.objects[(<const int64_t*>state)[0] - 1]))
+        return encode_value(out, self.objects[(<const int64_t*>state)[0] - 1])

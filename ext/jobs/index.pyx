@@ -24,8 +24,8 @@ from fastmr._ext.text.writer cimport BufferedWriter
 
 
 cdef enum:
-    MAX_POSTING_BYTES = 20
-    MAX_LIST_BYTES = 1 << 20  # in one record; a longer list goes in several
+    MAX_PIECE_BYTES = 1 << 20  # of a line of output
+    MAX_LIST_BYTES = 32 << 20  # in the table; a longer list goes on in the next spill
 
 
 @cython.final
@@ -84,25 +84,20 @@ cdef class Postings(Aggregator):
     cdef const uint8_t* add(self, uint8_t* state, const uint8_t* value) except NULL:
         cdef OpenList* entry = <OpenList*>state
         cdef int64_t place = take_int(&value)
-        cdef uint8_t[MAX_POSTING_BYTES] posting
-        cdef uint8_t* end = posting
         if place != entry.place or not entry.count:
             if entry.count:
-                end = write_varint(end, entry.count)
-            end = write_varint(end, <uint64_t>place - entry.place)
-            self.extend(entry, posting, end - &posting[0])
+                self.extend(entry, entry.count)
+            self.extend(entry, <uint64_t>place - entry.place)
             entry.place, entry.count = place, 0
         entry.count += 1
         return value
 
-    cdef inline int extend(self, OpenList* entry, const uint8_t* data, size_t size) except -1:
-        if not likely(entry.size + size <= room_for(entry.size)):
-            self.move(entry, room_for(entry.size + size))
-        cdef uint8_t* target = self.lists.data + entry.start + entry.size
-        cdef size_t index
-        for index in range(size):
-            target[index] = data[index]
-        entry.size += size
+    cdef inline int extend(self, OpenList* entry, uint64_t number) except -1:
+        cdef size_t size = entry.size + (70 - leading_zeros(number | 1)) // 7
+        if not likely(size <= room_for(entry.size)):
+            self.move(entry, room_for(size))
+        write_varint(self.lists.data + entry.start + entry.size, number)
+        entry.size = size
         return 0
 
     cdef int move(self, OpenList* entry, size_t room) except -1:
@@ -110,8 +105,8 @@ cdef class Postings(Aggregator):
         memcpy(target, self.lists.data + entry.start, entry.size)
         entry.start = self.lists.size
         self.lists.size += room
-        # A list that has grown long claims the whole budget, so that the table spills.
-        self.object_bytes += room if room < MAX_LIST_BYTES else 1 << 31
+        # A list is copied a few times as it spills, and a very long one forces that spill.
+        self.object_bytes += room * (1 if room < 1 << 16 else 2 if room < MAX_LIST_BYTES else 64)
         return 0
 
     cdef int finish(self, const uint8_t* state, Buffer out) except -1:
@@ -199,7 +194,7 @@ cdef class PostingsPrinter(PostingsReducer):
 
     cdef int append_entry(self, const Record* key, const uint8_t* name, size_t name_size,
                           int64_t number) except -1:
-        if self.entries.size >= MAX_LIST_BYTES:
+        if self.entries.size >= MAX_PIECE_BYTES:
             self.write_entries(key, False)
             self.context.batch.flush()
             self.context.tally.records -= 1  # the pieces of a line count as one record

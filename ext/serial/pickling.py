@@ -4,6 +4,7 @@ A class from a script or notebook cannot be imported, and its whole definition i
 repeat in every value. The driver sends it once, with a name, and values carry only the name.
 """
 
+import copyreg
 import io
 from typing import Any
 
@@ -43,3 +44,25 @@ def dumps(value: object) -> bytes:
     stream = io.BytesIO()
     _ValuePickler(stream).dump(value)
     return stream.getvalue()
+
+
+_HEAP_TYPE = 1 << 9  # in a type's flags: it is not built in
+_HOOKS = {"__new__", "__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__slots__"}
+
+
+def is_plain_class(cls: type) -> bool:
+    """Whether an instance is no more than its `__dict__`, and asks nothing special of pickle."""
+    return (
+        cls not in copyreg.dispatch_table
+        and cls.__dictoffset__ != 0
+        and all(
+            base.__flags__ & _HEAP_TYPE and _HOOKS.isdisjoint(vars(base))
+            for base in cls.__mro__[:-1]
+        )
+        and cls.__basicsize__ <= type("Plain", (), {}).__basicsize__
+    )
+
+
+def is_named_tuple(cls: type) -> bool:
+    made = cls.__bases__ == (tuple,) and "_make" in vars(cls)
+    return made and vars(cls).keys().isdisjoint({"__reduce__", "__reduce_ex__"})

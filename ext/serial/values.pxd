@@ -25,6 +25,7 @@ cdef enum Tag:  # a tag below NONE is itself an integer
     BIG_INT
     ARRAY
     WRITABLE
+    INSTANCE  # of a named tuple, or of a class with nothing but a __dict__
     PICKLE
 
 

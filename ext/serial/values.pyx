@@ -18,10 +18,15 @@ from fastmr._ext.serial.datastream import Writable, blank_writable
 cdef enum:
     MAX_DEPTH = 100  # a deeper value, or one that contains itself, is left to pickle
     TOO_DEEP = 1
+    ITEMS = 0  # the layouts of instances: just a tuple, just a __dict__, or more
+    ATTRIBUTES = 1
+    OPAQUE = 2
 
-# A Writable carries its pickled class, which is worked out once in each direction.
+# A Writable or an instance carries its pickled class, worked out once in each direction.
+cdef dict layouts = {}
 cdef dict pickled_classes = {}
 cdef dict unpickled_classes = {}
+cdef object NEW_TUPLE = getattr(tuple, "__new__"), NEW_OBJECT = getattr(object, "__new__")
 cdef object dumps = None, loads = None
 
 
@@ -117,6 +122,10 @@ cdef int encode_dict(Buffer out, dict mapping, int depth) except -1:
 cdef int encode_other(Buffer out, object value, int depth) except -1:
     if isinstance(value, Writable):
         return encode_writable(out, value)
+    cdef int layout = layout_of(type(value))
+    # cloudpickle rebuilds a named tuple's class with room for attributes.
+    if layout == ATTRIBUTES or (layout == ITEMS and not getattr(value, "__dict__", None)):
+        return encode_instance(out, value, layout, depth + 1)
     numpy = sys.modules.get("numpy")
     if numpy is not None and type(value) is numpy.ndarray and value.dtype.kind in "biufc":
         return encode_array(out, value)
@@ -138,13 +147,42 @@ cdef int encode_array(Buffer out, object array) except -1:
 
 
 cdef int encode_writable(Buffer out, object value) except -1:
-    cls = type(value)
-    if cls not in pickled_classes:
-        pickled_classes[cls] = dump_value(pickled(cls))
     cdef DataOutput fields = DataOutput()
-    fields.write(pickled_classes[cls])
+    append_class(fields.bytes, type(value))
     value.write(fields)
     return append_sized(out, WRITABLE, fields.bytes.data, fields.bytes.size)
+
+
+cdef int layout_of(cls) except -1:
+    if cls not in layouts:
+        from fastmr._ext.serial.pickling import is_named_tuple, is_plain_class
+        layout = ATTRIBUTES if is_plain_class(cls) else OPAQUE
+        layouts[cls] = ITEMS if is_named_tuple(cls) else layout
+    return layouts[cls]
+
+
+cdef int encode_instance(Buffer out, object value, int layout, int depth) except -1:
+    """What pickle would save, ten times as fast."""
+    cdef Buffer content = Buffer()
+    append_class(content, type(value))
+    if depth >= MAX_DEPTH or encode_nested(
+        content, tuple.__getnewargs__(value)[0] if layout == ITEMS else value.__dict__, depth
+    ):
+        return TOO_DEEP
+    return append_sized(out, INSTANCE, content.data, content.size)
+
+
+cdef int append_class(Buffer out, cls) except -1:
+    if cls not in pickled_classes:
+        pickled_classes[cls] = pickled(cls)
+    return append_blob(out, BYTES, pickled_classes[cls])
+
+
+cdef object decode_class(const uint8_t** cursor):
+    name = decode_value(cursor)
+    if name not in unpickled_classes:
+        unpickled_classes[name] = unpickled(name)
+    return unpickled_classes[name]
 
 
 cdef bytes pickled(object value):
@@ -223,7 +261,17 @@ cdef object decode_blob(uint8_t tag, const uint8_t* data, size_t size):
         return decode_array(data, data + size)
     if tag == WRITABLE:
         return decode_writable(data, data + size)
-    return unpickled(data[:size])
+    return decode_instance(data) if tag == INSTANCE else unpickled(data[:size])
+
+
+cdef object decode_instance(const uint8_t* data):
+    cls = decode_class(&data)
+    state = decode_value(&data)
+    if type(state) is tuple:
+        return NEW_TUPLE(cls, state)
+    value = NEW_OBJECT(cls)
+    value.__dict__.update(state)
+    return value
 
 
 cdef object decode_array(const uint8_t* data, const uint8_t* end):
@@ -233,10 +281,7 @@ cdef object decode_array(const uint8_t* data, const uint8_t* end):
 
 
 cdef object decode_writable(const uint8_t* data, const uint8_t* end):
-    name = decode_value(&data)
-    if name not in unpickled_classes:
-        unpickled_classes[name] = unpickled(name)
-    value = blank_writable(unpickled_classes[name])
+    value = blank_writable(decode_class(&data))
     cdef DataInput fields = DataInput(data[:end - data])
     value.read_fields(fields)
     if fields.remaining:

@@ -56,6 +56,12 @@ cdef class Batch:
         self.end_key(record.hint_size)
         return 0
 
+    cdef inline int copy_value(self, const Record* record) except -1:
+        """End a record with another's value."""
+        cdef size_t size = record.value_size
+        self.bytes.advance_to(copy_padded(self.bytes.reserve(size), record.value, size))
+        return self.end_record()
+
     cdef inline int end_record(self) except -1:
         cdef Record* record = &self.records[self.count]
         cdef size_t size = self.bytes.size - self.finished

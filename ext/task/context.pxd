@@ -13,7 +13,7 @@ cdef class Tally(Sink):
     cdef object failure
 
 
-# Compiled code writes with `put`, which copies nothing, or builds its records in `batch`.
+# Compiled code hands over records with `put`, or builds them in `batch`.
 cdef class Context(Sink):
     cdef Batch batch
     cdef Tally tally

@@ -16,6 +16,9 @@ from fastmr._ext.serial.values cimport append_utf8, encode_value
 from fastmr._ext.shuffle.records cimport compare_keys, record_bytes
 
 
+cdef size_t FEW_RECORDS = 32  # these are gathered first, as a table is slow on short batches
+
+
 @cython.final
 cdef class Tally(Sink):
     cdef int put(self, const Record* records, size_t count) except -1:
@@ -97,9 +100,14 @@ cdef class Context(Sink):
         self.counters[name] = self.counters.get(name, 0) + operator.index(n)
 
     cdef int put(self, const Record* records, size_t count) except -1:
-        if self.batch.count:
+        cdef size_t index
+        if count >= FEW_RECORDS:
             self.batch.flush()
-        return self.tally.put(records, count)
+            return self.tally.put(records, count)
+        for index in range(count):
+            self.batch.copy_key(&records[index])
+            self.batch.copy_value(&records[index])
+        return 0
 
     cdef int emit(self, object key, object value) except -1:
         cdef Batch batch = self.batch

@@ -17,7 +17,7 @@ cdef class CompiledMapper(Recipe):
 # A mapper of text, which gets many lines at a time, already checked to be UTF-8. With another
 # input format, or a custom delimiter, it gets each record's text by itself.
 cdef class TextMapper(CompiledMapper):
-    cdef bint words_only  # set this if a very long line may come in pieces, cut at white space
+    cdef bint words_only  # set this if offsets do not matter, and a long line may be cut at spaces
     cdef TextReader reader  # None for another input format
 
     # `text` is padded, and holds whole lines with their ends (the last may have none).

@@ -5,7 +5,7 @@ from fastmr.errors import user_code_failed
 cimport cython
 from libc.stdint cimport uint8_t
 
-from fastmr._ext.base.bits cimport copy_padded, unlikely
+from fastmr._ext.base.bits cimport unlikely
 from fastmr._ext.base.memory cimport Buffer
 from fastmr._ext.serial.keys cimport decode_key
 from fastmr._ext.shuffle.records cimport Batch, Sink, same_key, without_part
@@ -25,14 +25,10 @@ cdef class CompiledReducer(Recipe):
 
     cdef int add(self, const Record* key, const Record* records, size_t count) except -1:
         cdef Batch batch = self.context.batch
-        cdef size_t index, size
+        cdef size_t index
         for index in range(count):
             batch.copy_key(key)
-            size = records[index].value_size
-            batch.bytes.advance_to(
-                copy_padded(batch.bytes.reserve(size), records[index].value, size)
-            )
-            batch.end_record()
+            batch.copy_value(&records[index])
         return 0
 
     cdef int end_key(self, const Record* key) except -1:

@@ -1,5 +1,7 @@
 """Cuts a stream into blocks of whole records, and decides which of them a split owns."""
 
+from io import BufferedReader
+
 from fastmr.errors import JobError, RecordError
 
 cimport cython
@@ -113,7 +115,8 @@ cdef class TextBlocks:
         cdef size_t count = self._stream.readinto(room)
         self._buffer.size += count
         poison_unused(self._buffer)
-        self._at_eof = count == 0
+        # A buffered stream gives all that was asked for until its end.
+        self._at_eof = count < (wanted if type(self._stream) is BufferedReader else 1)
         return 0
 
     cdef int _discard(self, size_t count) except -1:

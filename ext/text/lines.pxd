@@ -75,6 +75,8 @@ cdef class TextReader:
 
     cdef bint next_text(self) except -1
 
+    cdef bint _take_block(self, const uint8_t* text, size_t size) noexcept
+    cdef bint _recode(self) except -1
     cdef bint _next_block(self) except -1
     cdef bint _next_record(self) noexcept
     cdef int64_t _record_offset(self) noexcept

@@ -60,12 +60,27 @@ cdef class TextReader:
             elif self.blocks.delimiter is None and (self._block_is_ascii or (
                 self._is_utf8 and scanner().is_utf8(self.blocks.data, self.blocks.size)
             )):
-                self.text, self.text_size = self.blocks.data, self.blocks.size
-                self.text_offset = self.blocks.offset
-                self._cursor.following = self._cursor.end
-                self.records += self.blocks.count_ends(self.text, self.text_size)
-                self._line_is_open = self.text[self.text_size - 1] not in b"\r\n"
-                return True
+                return self._take_block(self.blocks.data, self.blocks.size)
+            elif self.blocks.delimiter is None and self.blocks.cut_at_spaces and self._recode():
+                return self._take_block(self._recoded.data, self._recoded.size)
+
+    cdef bint _take_block(self, const uint8_t* text, size_t size) noexcept:
+        self.text, self.text_size, self.text_offset = text, size, self.blocks.offset
+        self._cursor.following = self._cursor.end
+        self.records += self.blocks.count_ends(self.blocks.data, self.blocks.size)
+        self._line_is_open = self.blocks.data[self.blocks.size - 1] not in b"\r\n"
+        return True
+
+    cdef bint _recode(self) except -1:
+        """The whole block at once, which moves its lines' offsets. False if a line is bad."""
+        try:
+            text = PyUnicode_Decode(<char*>self.blocks.data, self.blocks.size, self._encoding,
+                                    self._errors)
+        except UnicodeDecodeError:
+            return False
+        self._recoded.size = 0
+        append_utf8(self._recoded, text)
+        return True
 
     cdef bint _next_block(self) except -1:
         if not self.blocks.next_block():

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Sequence
 
 import fastmr
+from fastmr.engine.machine import cores
+from fastmr.engine.session import INLINE_BYTES, Session
 from fastmr.errors import FastmrError, UsageError, as_job_error
 
 COMMANDS = {
@@ -40,6 +42,14 @@ def _usage() -> str:
     return f"usage: fastmr COMMAND ...\n\n{commands}\n`fastmr COMMAND --help` lists its options."
 
 
+def _expects_workers(command: str, arguments: Sequence[str]) -> bool:
+    """A guess, made before the arguments are parsed. A wrong one costs only a little time."""
+    if command in ("fs", "bench", "gen") or any(each.startswith("--workers") for each in arguments):
+        return False
+    size = sum(os.path.getsize(each) for each in arguments if os.path.isfile(each))
+    return command in ("run", "streaming", "mrjob") or size > INLINE_BYTES
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     command, *rest = (sys.argv[1:] if arguments is None else arguments) or [""]
     if command in ("-h", "--help", "--version"):
@@ -49,12 +59,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         complaint = f"fastmr: unknown command {command!r}\n" if command else ""
         print(complaint + _usage(), file=sys.stderr)
         return 2
-    gc.freeze()  # spares the collector, now and at exit, all that was imported
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _unwind)
     try:
-        return __import__(f"fastmr.cli.{command}", fromlist=["main"]).main(rest) or 0
+        with Session() as session:
+            if _expects_workers(command, rest):
+                session.pool.warm_up(
+                    min(cores(), 2), None
+                )  # they boot while this process imports the rest
+            module = __import__(f"fastmr.cli.{command}", fromlist=["main"])
+            gc.freeze()  # spares the collector, now and at exit, all that was imported
+            return module.main(rest) or 0
     except _Signalled as signalled:
         return 128 + int(signalled.args[0])
     except BrokenPipeError:

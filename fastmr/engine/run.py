@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, chdir, closing
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from fastmr.engine.executors.inline import InlineExecutor, ThreadExecutor
@@ -86,12 +87,13 @@ class Run:
         session = None if self._kept else Session.current()
         pool = (session or self.cleanup.enter_context(Session())).pool
         pool.warm_up(self.options.workers, workspace)
-        from fastmr.engine.shipping import Shipper  # slow to import, so while the workers boot
+        from fastmr.engine.packing import pack_for_workers
 
-        self._executor, self._pack = pool, Shipper(self.classes, None).pack
+        self._executor, self._pack = pool, partial(pack_for_workers, self.classes)
         if self._kept:
             from fastmr.engine.executors.resuming import ResumingExecutor
             from fastmr.engine.fingerprint import fingerprint
+            from fastmr.engine.shipping import Shipper
 
             resuming = ResumingExecutor(pool, self._kept.path, self.options.files, self.history)
             self._executor, self._pack = resuming, Shipper(self.classes, fingerprint).pack

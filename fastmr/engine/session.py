@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Self
 if TYPE_CHECKING:
     from fastmr.engine.executors.pool import WorkerPool
 
+# Up to this much input, a compiled job is done before workers would have started.
+INLINE_BYTES = 8 << 20
+
 _current: ContextVar["Session | None"] = ContextVar("session", default=None)
 
 

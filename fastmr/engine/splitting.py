@@ -31,21 +31,17 @@ def share_out(
     total = total_work(sources)
     waves = max(waves if options.workers > 1 else 1, -(-total // options.workers // MAX_TASK_BYTES))
     tasks = options.workers * waves
+    # Several files share out evenly only in pieces well below a task's size.
+    pieces = tasks if sum(len(source.files) for source in sources) == 1 else 8 * tasks
+    even = max(total // pieces + 1, MIN_SPLIT_BYTES)
     splits: Share = []
     for number, source in enumerate(sources):
         reader = source.format or default_format
         for file in source.files:
-            size = options.split_size or _split_size(file, total, tasks)
+            # Records in memory may each stand for much work, so even a few are shared.
+            size = options.split_size or (even if file.path else file.size // tasks + 1)
             splits += [(number, split) for split in reader.splits(file, size)]
     return _pack(splits, options.split_size, tasks)
-
-
-def _split_size(file: Split, total: int, tasks: int) -> int:
-    if not file.path:  # records in memory may each stand for much work, so even a few are shared
-        return file.size // tasks + 1
-    # Several files share out evenly only in pieces well below a task's size.
-    pieces = tasks if work_in(file) == total else 8 * tasks
-    return max(total // pieces + 1, MIN_SPLIT_BYTES)
 
 
 def _pack(splits: Share, split_size: int | None, tasks: int) -> list[Share]:

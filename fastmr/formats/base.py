@@ -22,6 +22,7 @@ class Split:
     def __init__(self, path: str, size: int, name: str | None = None, layout: Any = None) -> None:
         self.path = path
         self.name = name or path  # for messages
+        self.compressed = compression.codec_of(path) is not None
         self.start, self.end, self.size = 0, size, size
         self.layout = layout  # what the format settled about the file before it was cut
         self.notes: dict[str, None] = {}  # an ordered set, which the file's pieces share
@@ -33,19 +34,17 @@ class Split:
         whole = self.end - self.start == self.size
         return self.name if whole else f"{self.name} (bytes {self.start:,} to {self.end:,})"
 
-    @property
-    def compressed(self) -> bool:
-        return compression.codec_of(self.path) is not None
-
     def open(self) -> IO[bytes]:
         """The whole file from its start, decompressed if its extension says so."""
         stream = storage.open_input(self.path, self.on_read, self.end)
-        codec = compression.codec_of(self.path)
+        codec = self.compressed and compression.codec_of(self.path)
         return codec.reader(stream, self.name) if codec else stream
 
     def cut(self, size: int) -> list[Self]:
         """Even pieces of at most `size` bytes. A compressed file stays whole."""
-        count = 1 if self.compressed else max(1, -(-self.size // size))
+        if self.compressed or self.size <= size:
+            return [self]
+        count = -(-self.size // size)
         edges = [self.size * index // count for index in range(count + 1)]
         return [self.between(edges[index], edges[index + 1]) for index in range(count)]
 

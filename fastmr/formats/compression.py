@@ -1,7 +1,6 @@
 """Compressed streams, chosen by file extension. Each library is imported on first use."""
 
 import io
-import os
 import sys
 from collections.abc import Callable
 from typing import IO, Any, Protocol
@@ -212,7 +211,7 @@ _BY_EXTENSION = {end: codec for codec in CODECS for end in (codec.extension, f".
 
 
 def codec_of(path: str) -> Codec | None:
-    return _BY_EXTENSION.get(os.path.splitext(path)[1].lower())
+    return _BY_EXTENSION.get(path[path.rfind(".") :].lower())
 
 
 def codec_named(name: str) -> Codec:

@@ -4,8 +4,7 @@ from collections import namedtuple
 
 import numpy as np
 import pytest
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
+from hypothesis import example, given, settings, strategies as st
 
 import fastmr
 from fastmr._ext.serial.keys import dump_key, load_key

@@ -1,13 +1,14 @@
 import io
 import json
+import pickle
 from collections import Counter, namedtuple
+from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import fastmr
 from fastmr._ext.serial.values import dump_value, load_value
@@ -52,6 +53,47 @@ def test_a_value_may_contain_itself():
     loop.append(loop)
     back = load_value(dump_value(loop))
     assert back[1] is back
+
+
+Pair = namedtuple("Pair", "a b")
+
+
+@dataclass(frozen=True)
+class Frozen:
+    content: object
+
+
+@dataclass(slots=True)
+class Slotted:
+    content: object
+
+
+@dataclass
+class Forgetful:
+    content: object
+
+    def __getstate__(self):
+        return {"content": "forgotten"}
+
+
+class Tagged(list):
+    pass
+
+
+@pytest.mark.parametrize(
+    "value",
+    [Pair(1, [Frozen(Pair("a", None))]), Slotted(1), Forgetful(1), Tagged([1]), OSError(2, "x")],
+)
+def test_instances_come_back_as_pickle_gives_them(value):
+    back, expected = load_value(dump_value(value)), pickle.loads(pickle.dumps(value))
+    assert (type(back), repr(back)) == (type(expected), repr(expected))
+
+
+def test_an_instance_may_contain_itself():
+    loop = Frozen([])
+    loop.content.extend([loop, loop])
+    back = load_value(dump_value(loop))
+    assert back.content[0] is back.content[1] is back
 
 
 class Reading(fastmr.Writable):

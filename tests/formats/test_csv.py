@@ -4,8 +4,7 @@ import io
 from datetime import date
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import fastmr
 from fastmr import CsvInputFormat

@@ -5,8 +5,7 @@ import random
 import pytest
 
 import fastmr
-from fastmr import SequenceFileOutputFormat, TextOutputFormat
-from fastmr import writable as w
+from fastmr import SequenceFileOutputFormat, TextOutputFormat, writable as w
 from tests.formats.test_sequence import CODECS, COMPRESSIONS, identity, read
 from tests.interop.hadoop import java, local_runner
 from tests.test_writable import Point

@@ -5,8 +5,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import fastmr
 from tests.support import CASES, INTERPRETER_BYTES, cli, json_lines, parts, peak_memory

@@ -39,6 +39,7 @@ def main() -> None:
     _thread.start_new_thread(die_when_closed, (LIFELINE,))
     faulthandler.enable()
     sys.stdout = sys.stderr
+    __import__("fastmr.engine.map_task")  # while the driver is still planning
     # Mappers make millions of short-lived containers; the default looks for cycles every 700.
     gc.freeze()
     gc.set_threshold(50_000)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import IO
 
 from fastmr.errors import JobError
@@ -40,6 +41,11 @@ def check_unchanged(path: str, size: int, stamp: tuple[float, str | None] | None
 
     `stamp` is its time and version when it was listed.
     """
+    if stamp and not isinstance(path, Location):
+        with suppress(OSError):  # the usual case, and a quick one, for there may be many files
+            status = os.stat(path)
+            if (status.st_size, status.st_mtime) == (size, stamp[0]):
+                return
     now = as_location(path).stat()
     if now is None or now.size < size:
         raise JobError(f"{path} {'shrank' if now else 'vanished'} while the job read it")

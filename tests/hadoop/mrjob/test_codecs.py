@@ -3,8 +3,7 @@
 import io
 import json
 
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import fastmr
 from fastmr._ext.adapters.codecs import JsonCodec, TypedJsonCodec

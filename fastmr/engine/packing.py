@@ -1,0 +1,42 @@
+"""Packs a run's parcels for local workers, without cloudpickle where fastmr's own code is all."""
+
+import io
+import os
+import pickle
+from types import FunctionType
+from typing import Any, TypeVar
+
+from fastmr.engine.parcel import Parcel, PickledParcel
+from fastmr.engine.tasks import ScratchFile
+
+T = TypeVar("T")
+_OWN_MODULES = ("fastmr._ext.", "fastmr.conf", "fastmr.engine.", "fastmr.formats.", "fastmr.jobs.")
+
+
+class _OwnPickler(pickle.Pickler):
+    def __init__(self, stream: io.BytesIO) -> None:
+        super().__init__(stream)
+        self.files: list[ScratchFile] = []
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, ScratchFile):
+            self.files.append(value)
+        if isinstance(value, type | FunctionType) and not (
+            value.__module__.startswith(_OWN_MODULES) or value.__module__ in ("builtins", "re")
+        ):
+            raise pickle.PicklingError
+        return NotImplemented
+
+
+def pack_for_workers(classes: dict[str, type], value: T) -> Parcel[T]:
+    """Importing cloudpickle takes a tenth of a short built-in job."""
+    stream = io.BytesIO()
+    pickler = _OwnPickler(stream)
+    try:
+        pickler.dump(value)
+        pickler.dump((dict(classes), {}))
+    except Exception:  # the Shipper can do more, and explains what it cannot
+        from fastmr.engine.shipping import Shipper
+
+        return Shipper(classes, None).pack(value)
+    return PickledParcel(stream.getvalue(), pickler.files, os.urandom(16))
