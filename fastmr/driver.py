@@ -65,7 +65,7 @@ class Output:
     def __init__(
         self, run: Run, output: AnyOutput, output_format: OutputFormat, sources: Sequence[Source]
     ) -> None:
-        self._run = run
+        self._run, output_format = run, output_format.for_run(run.token)
         self.path: str | None = None
         self.folder: StagedFolder | RemoteFolder | None = None
         files = [file for source in sources for file in source.files if file.path]

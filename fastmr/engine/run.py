@@ -52,6 +52,7 @@ class Run:
         if self.options.resume:
             script = "" if self._key else sys.argv[0]
             self._kept = KeptFolder(self.options.tmp, f"{os.getcwd()}:{self._key}:{script}")
+        self.token = self._kept.token() if self._kept else os.urandom(16)
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:

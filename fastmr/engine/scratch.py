@@ -88,6 +88,13 @@ class KeptFolder:
             raise JobError("another run is resuming this job right now")
         self.release = weakref.finalize(self, os.close, lock)
 
+    def token(self) -> bytes:
+        """16 random bytes, drawn by the first run."""
+        with open(os.path.join(self.path, "token"), "a+b") as file:
+            file.write(os.urandom(16 - file.tell()))
+            file.seek(0)
+            return file.read()
+
     def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
         self.release()

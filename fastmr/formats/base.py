@@ -110,6 +110,10 @@ class OutputFormat:
         if "writer" in vars(cls) and "concatenates" not in vars(cls):
             cls.concatenates = False  # the parent's promise was about the parent's writer
 
+    def for_run(self, token: bytes) -> Self:
+        """The format that one run uses. `token` is 16 random bytes, which a resumed run keeps."""
+        return self
+
     def part_name(self, kind: str, number: int) -> str:
         """Without extensions. `kind` is "m" for a map-only job, and otherwise "r"."""
         return f"part-{kind}-{number:05}"
