@@ -2,23 +2,18 @@
 
 import argparse
 import json
-import shutil
 import tempfile
 from pathlib import Path
 from statistics import median
 
+from bench import presenting
 from bench.goals import Goal, all_goals, command_line
-from fastmr.bench.workloads import files_in
+from fastmr.bench.datasets import kept_dataset
+from fastmr.bench.host import this_host
 
 
 def inputs_for(goal: Goal, data: Path, scale: float) -> list[str]:
-    folder = data / f"{goal.workload.name}-{scale:g}"
-    if not folder.exists():
-        unfinished = folder.with_name(folder.name + ".new")
-        shutil.rmtree(unfinished, ignore_errors=True)
-        goal.workload.write_inputs(str(unfinished), scale)
-        unfinished.rename(folder)
-    return files_in(str(folder))
+    return kept_dataset(goal.workload, data, scale)
 
 
 def measure(goal: Goal, inputs: list[str], turns: int, data: Path) -> dict:
@@ -40,33 +35,48 @@ def measure(goal: Goal, inputs: list[str], turns: int, data: Path) -> dict:
     return {"goal": goal.ratio, "ratio": median(ratios), "peer": best, "seconds": seconds}
 
 
-def row(name: str, result: dict) -> str:
-    times = {side: median(seconds) for side, seconds in result["seconds"].items()}
-    ours = times.pop("fastmr")
-    peers = ", ".join(f"{side} {times[side]:.3g}" for side in sorted(times, key=times.get))
-    verdict = "" if result["ratio"] >= result["goal"] else ", missed"
-    ratios = f"{result['ratio']:.2f}x | {result['goal']:.3g}x{verdict}"
-    return f"| `{name}` | {ours:.3g} | {peers} | {ratios} |"
+def run_goals(goals: list[Goal], options: argparse.Namespace) -> dict:
+    data, results = options.data.resolve(), {}
+    conditions = {"host": this_host()._asdict(), "scale": options.scale}
+    print(presenting.HEADER)
+    for goal in goals:
+        inputs = inputs_for(goal, data, options.scale)
+        results[goal.name] = measure(goal, inputs, options.turns, data) | conditions
+        print(presenting.row(goal.name, results[goal.name]), flush=True)
+        if options.json:
+            options.json.write_text(json.dumps(results, indent=1) + "\n")
+    return results
 
 
 def main() -> None:
     goals = all_goals()
     parser = argparse.ArgumentParser("python -m bench", description=__doc__)
-    parser.add_argument("goals", nargs="*", metavar="GOAL", help=", ".join(goals))
-    parser.add_argument("--turns", type=int, default=3)
-    parser.add_argument("--scale", type=float, default=1, help="of the inputs")
-    parser.add_argument("--data", type=Path, default="build/bench", help="where inputs are kept")
-    parser.add_argument("--json", type=Path, help="also write every timing to this file")
+    add = parser.add_argument
+    add("goals", nargs="*", metavar="GOAL", help=", ".join(goals))
+    add("--turns", type=int, default=3)
+    add("--scale", type=float, default=1, help="of the inputs")
+    add("--data", type=Path, default="build/bench", help="where inputs are kept")
+    add("--json", type=Path, metavar="FILE", help="write every timing")
+    add("--load", type=Path, nargs="+", metavar="FILE", help="run nothing: use earlier --json")
+    add("--markdown", type=Path, metavar="FILE", help="write the table, with the machine")
+    add("--plot", type=Path, metavar="FILE", help="draw the ratios against their goals")
     options = parser.parse_args()
-    options.data.mkdir(parents=True, exist_ok=True)
-    print("| Work | fastmr (s) | Peers (s) | Ratio | Goal |\n| --- | --- | --- | --- | --- |")
-    results = {}
-    for name in options.goals or goals:
-        inputs = inputs_for(goals[name], options.data.resolve(), options.scale)
-        results[name] = measure(goals[name], inputs, options.turns, options.data.resolve())
-        print(row(name, results[name]), flush=True)
-        if options.json:
-            options.json.write_text(json.dumps(results, indent=1))
+    if options.load:  # a later file's result replaces an earlier one's
+        known = {k: v for path in options.load for k, v in json.loads(path.read_bytes()).items()}
+    else:
+        known = goals
+    if unknown := set(options.goals) - known.keys():
+        parser.error(f"there is no goal {min(unknown)}")
+    chosen = {name: known[name] for name in options.goals or known}
+    if options.load:
+        results = chosen
+        print(presenting.markdown(results), end="")
+    else:
+        results = run_goals(list(chosen.values()), options)
+    if options.markdown:
+        options.markdown.write_text(presenting.markdown(results))
+    if options.plot:
+        presenting.draw(options.plot, results)
 
 
 if __name__ == "__main__":

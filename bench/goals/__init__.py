@@ -9,27 +9,22 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from fastmr.bench.timing import FASTMR, time_command
+from fastmr.bench.timing import FASTMR, bytes_to_warm, time_command
 from fastmr.bench.workloads import Workload, files_in
 
 # Runs one side on (input files, output path), and returns its seconds.
 Side = Callable[[list[str], str], float]
-WARM_BYTES = 3 << 30
-
-
-def _warm(inputs: list[str]) -> int:
-    return min(WARM_BYTES, 16 * sum(Path(path).stat().st_size for path in inputs))
 
 
 def peer(module: str, name: str, *settings: object) -> Side:
     """The function `name(inputs, output, *settings)` of bench/peers/`module`.py, as a process."""
     command = [sys.executable, "-m", "bench.peers", module, name, *map(str, settings), "--"]
-    return lambda inputs, output: time_command([*command, *inputs, output], _warm(inputs))
+    return lambda inputs, output: time_command([*command, *inputs, output], bytes_to_warm(inputs))
 
 
 def command_line(workload: Workload, *extra: str) -> Side:
     return lambda inputs, output: time_command(
-        [*FASTMR, *workload.arguments(inputs), *extra, "-o", output], _warm(inputs)
+        [*FASTMR, *workload.arguments(inputs), *extra, "-o", output], bytes_to_warm(inputs)
     )
 
 
