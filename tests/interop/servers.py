@@ -7,6 +7,7 @@ import socket
 import subprocess
 import time
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from tests.interop.hadoop import CACHE, java_command
 
@@ -71,9 +72,13 @@ def s3_server(folder):
         "AWS_ENDPOINT_URL": f"http://127.0.0.1:{ports['s3.port']}",
         "AWS_EC2_METADATA_DISABLED": "true",  # or a client asks a cloud's metadata address
     }
-    with _running(command, folder / "log") as process:
-        _make_bucket(environment["AWS_ENDPOINT_URL"], process, folder / "log")
-        yield environment
+    try:
+        with _running(command, folder / "log") as process:
+            _make_bucket(environment["AWS_ENDPOINT_URL"], process, folder / "log")
+            yield environment
+    finally:
+        for name, port in ports.items():  # no option moves these sockets
+            Path(f"/tmp/seaweedfs-{name.partition('.')[0]}-grpc-{port}.sock").unlink(missing_ok=True)
 
 
 def s3_client(endpoint):
@@ -92,7 +97,7 @@ def s3_client(endpoint):
 
 
 def _make_bucket(endpoint, process, log):
-    """Returns once the server stores data."""
+    """Returns once the server takes data. A write in its first 15 seconds may still wait."""
     from botocore.exceptions import BotoCoreError, ClientError
 
     client, deadline = s3_client(endpoint), time.monotonic() + 90
