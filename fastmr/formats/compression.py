@@ -62,20 +62,23 @@ class Codec:
 
     def decompress(self, data: bytes, limit: int) -> bytes:
         """Whole members. ValueError if they are damaged, or hold over `limit` bytes."""
-        chunks = []
-        while data:
+        chunks, unused, source, size = [], b"", io.BytesIO(data), len(data)
+        # Fed in slices, as each member copies all the input that it leaves unused.
+        while data := unused or source.read(_WHOLE_CHUNK_BYTES):
             member = self.decompressor()
             while not member.eof:
+                if not data and member.needs_input:
+                    data = source.read(_WHOLE_CHUNK_BYTES)
                 try:
                     chunks.append(member.decompress(data, _WHOLE_CHUNK_BYTES))
                 except Exception as error:  # each library has its own kind
                     raise ValueError(f"not valid {self.name}: {error}") from None
                 if (limit := limit - len(chunks[-1])) < 0:
                     raise ValueError(f"its {self.name} data unpacks to more than fastmr's limit")
-                if not (data or chunks[-1] or member.eof):
+                if not (data or chunks[-1] or member.eof or source.tell() < size):
                     raise ValueError(f"its {self.name} data is cut off")
                 data = b""
-            data = member.unused_data
+            unused = member.unused_data
         return b"".join(chunks)
 
 

@@ -54,3 +54,12 @@ def test_unpacking_stops_at_the_limit():
     codec = codec_named("zstd")
     with pytest.raises(ValueError, match="limit"):
         codec.decompress(codec.compress(bytes(20 << 20)), 1 << 20)
+
+
+@pytest.mark.parametrize("name", ["deflate", "gzip", "snappy", "lz4", "zstd"])
+def test_a_buffer_of_many_slices(name):
+    codec, data = codec_named(name), random.Random(1).randbytes(5 << 20) + bytes(5 << 20)
+    packed = codec.compress(data)
+    assert codec.decompress(packed * 2, 20 << 20) == data * 2
+    with pytest.raises(ValueError, match="cut off"):
+        codec.decompress(packed[: 3 << 20], 20 << 20)
