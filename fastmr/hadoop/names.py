@@ -23,6 +23,7 @@ CURRENT_NAMES = {
     "mapred.output.compression.type": "mapreduce.output.fileoutputformat.compress.type",
     "mapred.output.dir": "mapreduce.output.fileoutputformat.outputdir",
     "mapred.output.key.comparator.class": "mapreduce.job.output.key.comparator.class",
+    "mapred.output.value.groupfn.class": "mapreduce.job.output.group.comparator.class",
     "mapred.reduce.tasks": "mapreduce.job.reduces",
     "mapred.task.id": "mapreduce.task.attempt.id",
     "mapred.task.is.map": "mapreduce.task.ismap",

@@ -29,8 +29,12 @@ def test_precedence(write, monkeypatch):
     first = write("1.xml", xml(a="first", b="first", d="", mapred_reduce_tasks=1))
     second = write("2.xml", xml(a=" second ", mapreduce_job_reduces=2))
     assert dict(load_configuration([first, second], {"c": "given"})) == {
-        **{"a": " second ", "b": "site", "c": "given", "d": "site"},
-        **{"mapreduce.job.reduces": "2", "mapred.reduce.tasks": "2"},
+        "a": " second ",
+        "b": "site",
+        "c": "given",
+        "d": "site",
+        "mapreduce.job.reduces": "2",
+        "mapred.reduce.tasks": "2",
     }
 
 

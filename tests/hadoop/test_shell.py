@@ -26,7 +26,9 @@ def fs(tmp_path, monkeypatch, capsysbinary, write):
 
 
 def test_ls_and_du(fs):
-    assert re.fullmatch(r"-rw\S+ +1 \S+ \S+ +2\.0 K [\d-]+ \d\d:\d\d out/part-1\n", fs("-ls", "-h", "out/*1"))
+    assert re.fullmatch(
+        r"-rw\S+ +1 \S+ \S+ +2\.0 K [\d-]+ \d\d:\d\d out/part-1\n", fs("-ls", "-h", "out/*1")
+    )
     assert fs("-ls", "out").startswith("Found 4 items\n")
     assert fs("-ls", "-C", "-d", "out") == "out\n"
     assert fs("-ls", "-R", "-C").split()[:2] == ["./out", "./out/.crc"]

@@ -78,7 +78,9 @@ def s3_server(folder):
             yield environment
     finally:
         for name, port in ports.items():  # no option moves these sockets
-            Path(f"/tmp/seaweedfs-{name.partition('.')[0]}-grpc-{port}.sock").unlink(missing_ok=True)
+            Path(f"/tmp/seaweedfs-{name.partition('.')[0]}-grpc-{port}.sock").unlink(
+                missing_ok=True
+            )
 
 
 def s3_client(endpoint):

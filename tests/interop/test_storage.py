@@ -66,7 +66,9 @@ def test_formats_are_written_and_split(name, remote):
     keyed = rows if name == "SequenceFile" else [(None, row) for _, row in rows]
     output_format = getattr(fastmr, f"{name}OutputFormat")()
     fastmr.Job(reducers=0, output_format=output_format).run(fastmr.Records(keyed), remote)
-    job = fastmr.Job(lambda _, row: (row["number"], row), input_format=getattr(fastmr, f"{name}InputFormat")())
+    job = fastmr.Job(
+        lambda _, row: (row["number"], row), input_format=getattr(fastmr, f"{name}InputFormat")()
+    )
     assert list(job.run(remote, split_size="300K")) == rows
 
 

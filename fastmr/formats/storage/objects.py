@@ -18,7 +18,14 @@ from fastmr.formats.storage.remote import PARALLEL_REQUESTS, RemoteStore
 _PART_BYTES = 8 << 20
 _MAX_PARTS = 10_000
 # botocore's and aiohttp's failures of transport, which are no OSError; and HTTP's "try again".
-_TRANSPORT = {"ClientConnectionError", "ClientPayloadError", "ConnectionError", "HTTPClientError", "IncompleteRead", "IncompleteReadError"}
+_TRANSPORT = {
+    "ClientConnectionError",
+    "ClientPayloadError",
+    "ConnectionError",
+    "HTTPClientError",
+    "IncompleteRead",
+    "IncompleteReadError",
+}
 _BUSY = (408, 429, 500, 502, 503, 504)
 
 
@@ -157,9 +164,10 @@ class S3Store(FsspecStore):
         config: dict[str, Any] = {"retries": {"mode": "standard", "total_max_attempts": 2}}
         if (self._setting("path.style.access") or "").lower() == "true":
             config["s3"] = {"addressing_style": "path"}
+        providers = self._setting("aws.credentials.provider") or ""
         region = self._setting("endpoint.region")
         return S3FileSystem(
-            anon="Anonymous" in (self._setting("aws.credentials.provider") or ""),
+            anon=providers.endswith("AnonymousAWSCredentialsProvider") and "," not in providers,
             endpoint_url=endpoint,
             key=self.address.user or self._setting("access.key"),
             secret=self.address.password or self._setting("secret.key"),
@@ -180,7 +188,9 @@ class S3Store(FsspecStore):
         entry = super().stat(location)
         if entry and entry.kind == "file" and entry.size == 0:
             below = {"Bucket": self.address.host, "Prefix": f"{entry.path[1:]}/", "MaxKeys": 1}
-            if self._on(entry, lambda fs, _: fs.call_s3("list_objects_v2", **below)).get("Contents"):
+            if self._on(entry, lambda fs, _: fs.call_s3("list_objects_v2", **below)).get(
+                "Contents"
+            ):
                 entry.kind, entry.version = "folder", None
         return entry
 
