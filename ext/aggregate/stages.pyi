@@ -3,6 +3,7 @@ from contextlib import AbstractContextManager
 from typing import final
 
 from fastmr._ext.aggregate.aggregator import Aggregator
+from fastmr._ext.shuffle.partition import Partitioner
 from fastmr._ext.shuffle.records import Sink
 from fastmr._ext.task.reducers import CompiledReducer
 
@@ -16,6 +17,7 @@ class AggregateTable(Sink):
         width: int,
         finish: bool,
     ) -> AggregateTable: ...
+    def order_by_part(self, partitioner: Partitioner, reducers: int) -> None: ...
     @property
     def records_in(self) -> int: ...
     @property

@@ -10,6 +10,7 @@ from fastmr._ext.aggregate.aggregator cimport Aggregator
 from fastmr._ext.base.bits cimport prefetch
 from fastmr._ext.base.memory cimport Arena, Buffer
 from fastmr._ext.serial.keys cimport decode_key
+from fastmr._ext.shuffle.partition cimport Partitioner
 from fastmr._ext.shuffle.records cimport (
     BATCH_RECORDS, Batch, Record, Sink, key_prefix, without_part
 )
@@ -33,7 +34,8 @@ cdef class AggregateTable(Sink):
     cdef Aggregator aggregator
     cdef KeyTable table
     cdef object open_spill
-    cdef size_t width
+    cdef Partitioner partitioner
+    cdef size_t width, reducers
     cdef bint finish
     cdef readonly size_t records_in, records_out
 
@@ -41,6 +43,10 @@ cdef class AggregateTable(Sink):
                   bint finish):
         self.aggregator, self.table = aggregator, KeyTable(memory, aggregator.state_size)
         self.open_spill, self.width, self.finish = open_spill, width, finish
+
+    def order_by_part(self, Partitioner partitioner not None, Py_ssize_t reducers):
+        """Spill part by part, for a partitioner that comes after the table and needs no value."""
+        self.partitioner, self.reducers = partitioner, reducers
 
     cdef int put(self, const Record* records, size_t count) except -1:
         cdef (uint8_t*)[BATCH_RECORDS] states
@@ -69,11 +75,25 @@ cdef class AggregateTable(Sink):
             entries[index] = Entry(key_prefix(row.key, row.key_size),
                                    row.key - self.table.rows.data, row.key_size)
         sort_entries(entries, entries + count, count, self.table.rows.data)
+        if self.partitioner is not None:
+            self.sort_by_part(entries, count)
         with self.open_spill(self.table.used // 4) as sink:
             self.drain(entries, count, Batch(sink))
         self.records_out += count
         self.table.clear()
         return self.aggregator.forget()
+
+    cdef int sort_by_part(self, Entry* entries, size_t count) except -1:
+        cdef const uint8_t* rows = self.table.rows.data
+        cdef size_t index
+        cdef Record row
+        for index in range(count):
+            prefetch(rows + entries[min(index + 32, count - 1)].offset)
+            row = Record(rows + entries[index].offset, NULL, entries[index].key_size, 0, 0)
+            # As the prefix of a whole key, so that the stable sort looks no further.
+            entries[index].prefix = self.partitioner.partition(&row, self.reducers) << 8
+        sort_entries(entries, entries + count, count, rows)
+        return 0
 
     cdef int drain(self, const Entry* entries, size_t count, Batch batch) except -1:
         cdef size_t index, before_key = self.table.state_size + sizeof(RowHeader)

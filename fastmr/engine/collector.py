@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from fastmr._ext.aggregate.aggregator import Aggregator
 from fastmr._ext.aggregate.stages import AggregateTable
 from fastmr._ext.shuffle.buffer import SortBuffer
-from fastmr._ext.shuffle.partition import PartitionStage, UnpartitionStage
+from fastmr._ext.shuffle.partition import Partitioner, PartitionStage, UnpartitionStage
 from fastmr._ext.shuffle.records import Sink
 from fastmr._ext.task.context import CombinerContext, Context
 from fastmr._ext.task.reducers import CompiledReducer, FunctionCombiner, Grouper
@@ -33,6 +33,10 @@ def collecting(
     layout, counters = step.layout, report.counters
     aggregator = step.reducer if isinstance(step.reducer, Aggregator) else None
     sorts = aggregator is None or layout.is_reordered
+    if aggregator and layout.width and not (sorts or step.combiner) and _hashes(step):
+        with _aggregating(_hashing_late(step, aggregator, memory, spiller), counters) as table_sink:
+            yield table_sink
+        return
     share = memory // (sorts + (aggregator is not None) + (step.combiner is not None))
     with ExitStack() as stages:
         open_spill: OpenSpill = spiller.open
@@ -54,6 +58,25 @@ def collecting(
             context.task = task
             sink = stages.enter_context(_combining(step, step.combiner, context, counters))
         yield _partitioning(step, sink)
+
+
+def _hashes(step: Step) -> bool:
+    return type(step.partitioner) is Partitioner
+
+
+def _hashing_late(
+    step: Step, aggregator: Aggregator, memory: int, spiller: Spiller
+) -> AggregateTable:
+    """A table that finds a key's part as it spills: once, and not for every record."""
+
+    @contextmanager
+    def open_spill(size: int) -> Iterator[Sink]:
+        with spiller.open(size) as run:
+            yield _partitioning(step, run)
+
+    table = AggregateTable(aggregator.fresh(), memory, open_spill, 0, False)
+    table.order_by_part(Partitioner(), step.reducers)
+    return table
 
 
 def _partitioning(step: Step, sink: Sink) -> Sink:

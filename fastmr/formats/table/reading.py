@@ -131,8 +131,9 @@ class Reading:
         row = self.rows[at]
         if not self._has_width(row) or not row[self._numeric[-1]]:
             return False
-        if self._wanted.named and self.separator == " " and len(row[0].split()) > 1:
-            return row[1].lower() in _USUAL_NAMES  # a title has more words than a header
+        name, value = row[self.columns[0]], row[self.columns[-1]]
+        if self._wanted.named and self.separator == " " and len(name.split()) > 1:
+            return value.lower() in _USUAL_NAMES  # a title has more words than a header
         return not any(_VALUE.match(row[column]) for column in self._numeric)
 
     def _is_bad_row(self, row: list[str], is_above_header: bool) -> bool:
