@@ -19,7 +19,7 @@ def find_workloads(names: Sequence[str]) -> list[Workload]:
 
 def scale_for(workload: Workload, size: int | None) -> float:
     """A size of None is the workload's standard one."""
-    return 1 if size is None else size / workload.size
+    return 1 if size is None else size / max(workload.size, workload.output_size)
 
 
 def write_dataset(workload: Workload, folder: Path, scale: float, seed: int = 0) -> list[str]:

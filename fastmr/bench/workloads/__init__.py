@@ -18,6 +18,7 @@ class Workload(NamedTuple):
     generate: Callable[[str, float, Random], None]  # (empty folder, scale, source of randomness)
     arguments: Callable[[list[str]], Sequence[str]]  # input files -> `fastmr ...`, less `-o DIR`
     check: Callable[[list[str], str], bool]  # (input files, output folder), without the engine
+    output_size: int = 0  # at scale 1, where that is far more than the input
 
     def write_inputs(self, folder: str, scale: float = 1, seed: int = 0) -> list[str]:
         os.makedirs(folder)

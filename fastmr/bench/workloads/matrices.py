@@ -75,6 +75,7 @@ WORKLOADS = [
         partial(_scattered, 200_000, 2_000_000, 0),
         _arguments,
         check,
+        output_size=550_000_000,
     ),
     Workload(
         "matmul-power-law",
@@ -83,6 +84,7 @@ WORKLOADS = [
         partial(_scattered, 100_000, 500_000, 0.583),
         _arguments,
         check,
+        output_size=800_000_000,
     ),
     Workload(
         "matmul-dense",

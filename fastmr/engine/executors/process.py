@@ -36,7 +36,7 @@ def _pipe() -> tuple[int, int]:
 
 
 class WorkerProcess:
-    """Leads a session of its own: Ctrl-C reaches only the driver, and `stop` all its children."""
+    """Leads a process group: Ctrl-C reaches only the driver, and `stop` all its children."""
 
     def __init__(self, surroundings: Surroundings) -> None:
         requests, replies, lifeline = _pipe(), _pipe(), _pipe()
@@ -55,8 +55,8 @@ class WorkerProcess:
                     (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
                     (os.POSIX_SPAWN_DUP2, 2, 1),
                 ],
-                setsid=True,
-                setsigmask=(),
+                setpgroup=0,  # setsid is missing from conda's Python, built on an old glibc
+                setsigmask=(signal.SIGTTIN, signal.SIGTTOU),  # or a terminal could stop it
             )
         finally:
             for end in theirs.values():
