@@ -5,7 +5,7 @@ EXTRAS := hdfs,json,parquet,plot,ray,s3
 # A plain path entry: setuptools' default import hook would slow every start.
 INSTALL := $(BIN)/pip install --quiet --no-build-isolation --config-settings editable_mode=compat
 
-.PHONY: build demo test test-interop test-cluster test-faults lint bench clean
+.PHONY: build demo test test-interop test-cluster test-faults lint bench bench-cluster clean
 
 build: $(VENV)/.installed
 	$(BIN)/python setup.py --quiet build_ext --inplace
@@ -38,6 +38,9 @@ lint: build $(VENV)/.group-test $(VENV)/.group-lint
 bench: build $(VENV)/.group-bench
 	$(BIN)/pytest bench/kernels
 	$(BIN)/python -m bench $(GOALS)
+
+bench-cluster: build $(VENV)/.group-bench
+	$(ISOLATED) $(BIN)/python -m bench.cluster $(GOALS)
 
 clean:
 	rm -rf build dist *.egg-info $(VENV) fastmr/_ext

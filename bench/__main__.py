@@ -48,8 +48,7 @@ def run_goals(goals: list[Goal], options: argparse.Namespace) -> dict:
     return results
 
 
-def main() -> None:
-    goals = all_goals()
+def main(goals: dict[str, Goal]) -> None:
     parser = argparse.ArgumentParser("python -m bench", description=__doc__)
     add = parser.add_argument
     add("goals", nargs="*", metavar="GOAL", help=", ".join(goals))
@@ -80,4 +79,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(all_goals())

@@ -18,7 +18,8 @@ def row(name: str, result: dict) -> str:
     ours = times.pop("fastmr")
     peers = ", ".join(f"{side} {times[side]:.3g}" for side in sorted(times, key=times.get))
     verdict = "" if is_met(result) else ", missed"
-    ratios = f"{result['ratio']:.2f}x | {result['goal']:.3g}x{verdict}"
+    goal = f"{result['goal']:.3g}x{verdict}" if result["goal"] else "none"
+    ratios = f"{result['ratio']:.2f}x | {goal}"
     return f"| `{name}` | {ours:.3g} | {peers} | {ratios} |"
 
 
