@@ -63,6 +63,7 @@ class Codec:
     def decompress(self, data: bytes, limit: int) -> bytes:
         """Whole members. ValueError if they are damaged, or hold over `limit` bytes."""
         chunks, unused, source, size = [], b"", io.BytesIO(data), len(data)
+        room = min(16 * size + 4096, _WHOLE_CHUNK_BYTES)  # a library allocates it all up front
         # Fed in slices, as each member copies all the input that it leaves unused.
         while data := unused or source.read(_WHOLE_CHUNK_BYTES):
             member = self.decompressor()
@@ -70,7 +71,7 @@ class Codec:
                 if not data and member.needs_input:
                     data = source.read(_WHOLE_CHUNK_BYTES)
                 try:
-                    chunks.append(member.decompress(data, _WHOLE_CHUNK_BYTES))
+                    chunks.append(member.decompress(data, room))
                 except Exception as error:  # each library has its own kind
                     raise ValueError(f"not valid {self.name}: {error}") from None
                 if (limit := limit - len(chunks[-1])) < 0:
