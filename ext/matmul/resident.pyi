@@ -1,6 +1,6 @@
 from typing import final
 
-from fastmr._ext.matmul.accumulators import Accumulator
+from fastmr._ext.matmul.accumulator import Accumulator
 from fastmr._ext.matmul.blocks import Block
 
 @final

@@ -5,14 +5,15 @@ from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 
 from fastmr._ext.base.bits cimport prefetch
 from fastmr._ext.base.memory cimport Arena
-from fastmr._ext.matmul.accumulators cimport Accumulator, Term
+from fastmr._ext.matmul.accumulator cimport Accumulator, Term
 from fastmr._ext.matmul.blocks cimport Block
 from fastmr._ext.matmul.cells cimport Cell, first_at_least
 
 
 cdef enum:
     BATCH_TERMS = 256
-    LOOK_AHEAD = 8  # cells of the left operand
+    LOOK_AHEAD = 20  # cells of the left operand
+    FETCHED_CELLS = 24  # of a right row; the CPU notices a longer one by itself
     PLACES_PER_ROW = 4  # a direct index may be this much larger than a sorted one
     CACHED_COLUMNS = 32 << 10  # the sums of so many stay in the cache
     COLUMNS_PER_PRODUCT = 32  # at most, in a wider row that is heavy
@@ -77,13 +78,12 @@ cdef class RowIndex:
 
     cdef inline void look_ahead(self, const Cell* cell, const Cell* end) noexcept nogil:
         cdef const Row* row
+        cdef size_t line
         if self.listings == NULL and end - cell > 2 * LOOK_AHEAD:
             prefetch(self.find(cell[2 * LOOK_AHEAD].column))
             row = self.find(cell[LOOK_AHEAD].column)
-            if row.count:
-                prefetch(row.cells)
-                prefetch(row.cells + row.count // 2)
-                prefetch(row.cells + row.count - 1)
+            for line in range((min(row.count, <size_t>FETCHED_CELLS) + 6) // 4 if row.count else 0):
+                prefetch(row.cells + 4 * line)
 
 
 def weigh(Block left not None, RowIndex right, size_t usual_size, uint64_t width, size_t step):

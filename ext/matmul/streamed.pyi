@@ -1,6 +1,6 @@
 from typing import Any, final
 
-from fastmr._ext.matmul.accumulators import Accumulator
+from fastmr._ext.matmul.accumulator import Accumulator
 from fastmr._ext.matmul.blocks import Block
 
 @final

@@ -4,7 +4,7 @@ cimport cython
 from libc.stdint cimport int64_t
 
 from fastmr._ext.base.memory cimport Arena
-from fastmr._ext.matmul.accumulators cimport Accumulator, Term
+from fastmr._ext.matmul.accumulator cimport Accumulator, Term
 from fastmr._ext.matmul.blocks cimport Block
 from fastmr._ext.matmul.cells cimport Cell, first_at_least, sort_by_column
 from fastmr._ext.shuffle.sorter cimport Entry

@@ -3,12 +3,8 @@
 from functools import cached_property
 from itertools import pairwise
 
-from fastmr._ext.matmul.accumulators import (
-    Accumulator,
-    DenseAccumulator,
-    Ranker,
-    SortingAccumulator,
-)
+from fastmr._ext.base.system import load_simd
+from fastmr._ext.matmul.accumulator import Accumulator
 from fastmr._ext.matmul.cells import CellSink
 from fastmr._ext.matmul.resident import ResidentJoin, RowIndex
 from fastmr._ext.matmul.streamed import StreamedJoin
@@ -23,6 +19,9 @@ _TILED_FILL = 1 / 5
 _TILED_PRODUCTS = 1 << 20
 _TILED_WIDTH = 8  # a narrower tile would be mostly padding
 _BLAS_PRODUCTS = 1 << 31  # fewer are done before NumPy is imported
+
+dense = load_simd("fastmr._ext.matmul.dense_simd")
+sorting = load_simd("fastmr._ext.matmul.sorting_simd")
 
 
 class Join:
@@ -78,20 +77,21 @@ class Join:
 
     def _resident(self, out: CellSink, attempt: Attempt) -> ResidentJoin:
         first, width, room = self.right.first_column, self.right.width, self._memory // 16
-        ranker = Ranker(first, width, out.is_float) if width // 5 <= room else None
-        light = SortingAccumulator(out, room, LocalShuffle(attempt, room), ranker)
+        ranker = sorting.Ranker(first, width, out.is_float) if width // 5 <= room else None
+        light = sorting.SortingAccumulator(out, room, LocalShuffle(attempt, room), ranker)
         heavy = self._in_place(out, 0) if self._has_places else light
         return ResidentJoin(self.index, light, heavy)
 
     def _streamed(self, out: CellSink, attempt: Attempt) -> StreamedJoin:
         """With no index to hold, there is more room for the sums."""
         room = self._memory // 4
-        sums: Accumulator
         if self._has_places and self._products_per_row >= self.right.width * _STREAMED_FILL:
             sums = self._in_place(out, room)
         else:
-            sums = SortingAccumulator(out, 0, LocalShuffle(attempt, room))
+            sums = sorting.SortingAccumulator(out, 0, LocalShuffle(attempt, room))
         return StreamedJoin(self.right.blocks, sums, room // 2)
 
-    def _in_place(self, out: CellSink, memory: int) -> DenseAccumulator:
-        return DenseAccumulator(out, self.right.first_column, self.right.width, memory)
+    def _in_place(self, out: CellSink, memory: int) -> Accumulator:
+        right = self.right
+        sums: Accumulator = dense.DenseAccumulator(out, right.first_column, right.width, memory)
+        return sums

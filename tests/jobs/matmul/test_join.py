@@ -78,6 +78,15 @@ def test_results_do_not_depend_on_the_run(shape, write, joins):
     assert shape == "repeats" or not joins[-1].is_resident
 
 
+@pytest.mark.parametrize("level", cpu_levels())
+def test_the_accumulators_of_each_cpu_level(level, write, monkeypatch):
+    for name in ("dense", "sorting"):
+        monkeypatch.setattr(join, name, load_simd(f"fastmr._ext.matmul.{name}_simd", level))
+    columns = [*upto(300), *upto(9, 10**4)]  # rows with and without a far column
+    a, b = scatter(upto(200), upto(200), 600, 1), scatter(upto(200), columns, 2000, 2)
+    assert printed(write("a", as_text(a)), write("b", as_text(b))) == as_text(product_of(a, b))
+
+
 @pytest.fixture(params=[*cpu_levels(), "BLAS"])
 def kernel(request, monkeypatch):
     if request.param == "BLAS":

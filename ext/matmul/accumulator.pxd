@@ -2,6 +2,7 @@
 # cell's terms in the order in which they come, starting from zero, so all give the same floats.
 from libc.stdint cimport int64_t
 
+from fastmr._ext.base.bits cimport add_overflows, multiply_overflows
 from fastmr._ext.matmul.cells cimport Cell, CellSink, Value
 
 
@@ -22,3 +23,13 @@ cdef class Accumulator:
     cdef int add(self, const Term* terms, size_t count) except -1 nogil
     # Write the admitted rows to `out`, and start afresh.
     cdef int drain(self) except -1 nogil
+
+
+cdef inline bint add_product(Value* total, Value left, Value right, bint is_float) noexcept nogil:
+    """True on overflow."""
+    cdef int64_t product
+    if is_float:
+        total.real += left.real * right.real
+        return False
+    return (multiply_overflows(left.whole, right.whole, &product)
+            or add_overflows(total.whole, product, &total.whole))
