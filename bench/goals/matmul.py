@@ -2,12 +2,28 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.goals import Goal, peer
+from bench.goals import WARM_BYTES, Goal, command_line, peer
 from bench.peers.matmul import read
+from fastmr.bench.timing import touch_memory
 from fastmr.bench.workloads import files_in, matrices
 
 SPARSE, POWER_LAW, DENSE = matrices.WORKLOADS
-SPARSE_PEERS = {name: peer("matmul", name.lower()) for name in ("GraphBLAS", "scipy")}
+SPARSE_PEERS = ("GraphBLAS", "scipy")
+
+
+def warmed(side):
+    """The harness warms memory by the input's size, and these products are far larger."""
+
+    def warmed_side(inputs, output):
+        touch_memory(WARM_BYTES)
+        return side(inputs, output)
+
+    return warmed_side
+
+
+def file_to_file(ratio, workload, *peers):
+    sides = {name: warmed(peer("matmul", name.lower())) for name in peers}
+    return Goal(workload.name, ratio, workload, sides, same_cells, warmed(command_line(workload)))
 
 
 def same_cells(ours, theirs):
@@ -22,7 +38,7 @@ def in_memory(name):
         peer("matmul", "in_memory", name)(inputs, output)
         return float(Path(output).read_text().split()[0])
 
-    return side
+    return warmed(side)
 
 
 def same_image(ours, theirs):
@@ -30,9 +46,9 @@ def same_image(ours, theirs):
 
 
 GOALS = [
-    Goal("matmul-sparse", 2.5, SPARSE, SPARSE_PEERS, same_cells),
-    Goal("matmul-power-law", 2.5, POWER_LAW, SPARSE_PEERS, same_cells),
-    Goal("matmul-dense", 2, DENSE, {"NumPy": peer("matmul", "numpy")}, same_cells),
+    file_to_file(2.5, SPARSE, *SPARSE_PEERS),
+    file_to_file(2.5, POWER_LAW, *SPARSE_PEERS),
+    file_to_file(2, DENSE, "NumPy"),
     Goal(
         "matmul-in-memory",
         1,

@@ -71,18 +71,18 @@ def fastmr_product(a, b):
     return fastmr.matmul(a, b).to_scipy()
 
 
-# How each builds its operands, multiplies them, and (untimed) gives its product to scipy.
-IN_MEMORY = {
-    "fastmr": (as_scipy, fastmr_product, lambda product: product),
-    "scipy": (as_scipy, lambda a, b: a @ b, lambda product: product),
-    "GraphBLAS": (as_graphblas, lambda a, b: a.mxm(b).new().wait(), lambda c: to_scipy(c)),
-}
-
-
 def to_scipy(product):
     from graphblas.io import to_scipy_sparse
 
     return to_scipy_sparse(product)
+
+
+# How each builds its operands, multiplies them, and (untimed) gives its product to scipy.
+IN_MEMORY = {
+    "fastmr": (as_scipy, fastmr_product, lambda product: product),
+    "scipy": (as_scipy, lambda a, b: a @ b, lambda product: product),
+    "GraphBLAS": (as_graphblas, lambda a, b: a.mxm(b).new().wait(), to_scipy),
+}
 
 
 def in_memory(inputs, output, name):
