@@ -5,7 +5,6 @@ from libc.stdint cimport int64_t
 from fastmr._ext.base.bits cimport unlikely
 from fastmr._ext.base.memory cimport Buffer
 from fastmr._ext.shuffle.records cimport Sink
-from fastmr._ext.shuffle.sorter cimport Entry
 
 
 cdef union Value:
@@ -54,8 +53,6 @@ cdef class Pile:
         return self.cells + self.count - extra
 
 
-# Stable. Entry i stands for cells[i], as its `offset` says. `entries` has room for 2 * count.
-cdef void sort_by_column(const Cell* cells, size_t count, Entry* entries) noexcept nogil
 cdef int refuse_overflow(int64_t row) except -1 nogil
 
 

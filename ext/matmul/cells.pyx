@@ -8,7 +8,7 @@ from libc.string cimport memcpy
 
 from fastmr._ext.base.bits cimport add_overflows
 from fastmr._ext.shuffle.records cimport PREFIX_BYTES
-from fastmr._ext.shuffle.sorter cimport sort_entries
+from fastmr._ext.shuffle.sorter cimport Entry, sort_entries
 
 
 cdef class CellSink(Sink):
@@ -28,7 +28,10 @@ cdef int refuse_overflow(int64_t row) except -1 nogil:
 
 
 cdef void sort_by_column(const Cell* cells, size_t count, Entry* entries) noexcept nogil:
-    """Columns fit the sorter's prefix but for their top byte, which gets a pass if it is used."""
+    """Stable. An entry's `offset` says which cell it is; there must be room for 2 * count.
+
+    Columns fit the sorter's prefix but for their top byte, which gets a pass if it is used.
+    """
     cdef uint64_t used = 0
     cdef size_t index
     for index in range(count):

@@ -89,7 +89,7 @@ class Join:
             sums = self._in_place(out, room)
         else:
             sums = sorting.SortingAccumulator(out, 0, LocalShuffle(attempt, room))
-        return StreamedJoin(self.right.blocks, sums, room // 2)
+        return StreamedJoin(self.right.blocks, sums, LocalShuffle(attempt, room // 2))
 
     def _in_place(self, out: CellSink, memory: int) -> Accumulator:
         right = self.right

@@ -56,7 +56,7 @@ class PackTask(Task[list[StoredBlock]]):
 
 
 class LocalShuffle:
-    """One task's own sort, on disk, of the products that it cannot add up in memory."""
+    """One task's own sort, on disk, of cells that it cannot put in order in memory."""
 
     def __init__(self, attempt: Attempt, memory: int) -> None:
         self._attempt, self._memory, self._spiller = attempt, memory, Spiller(attempt)
