@@ -29,11 +29,21 @@ test-cluster: build $(VENV)/.group-test
 test-faults: build $(VENV)/.group-test
 	FASTMR_FAULT_RUNS=200 $(BIN)/pytest tests/faults
 
+.PHONY: test-package
+# The sdist and the wheel, in a clean environment. Needs Debian's dict-gcide, or PROSE=FILE.gz.
+test-package:
+	$(PYTHON) -m venv $(VENV)-package
+	$(VENV)-package/bin/pip install --quiet 'build>=1.4'
+	tests/package/run $(VENV)-package/bin/python $(PROSE)
+
 lint: build $(VENV)/.group-test $(VENV)/.group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	PATH="$(abspath $(BIN)):$$PATH" cython-lint $$(find ext examples tests bench -name '*.pyx' -o -name '*.pxd')
 	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest fastmr._ext --mypy-config-file pyproject.toml \
+		--ignore-missing-stub --ignore-disjoint-bases \
+		--allowlist tests/stubtest-allowlist.txt --ignore-unused-allowlist
 
 bench: build $(VENV)/.group-bench
 	$(BIN)/pytest bench/kernels

@@ -1,4 +1,4 @@
-from typing import Any, final
+from typing import Any, Self, final
 
 from fastmr._ext.task.context import Context
 
@@ -15,7 +15,7 @@ class Constant(Column):
     def __new__(cls, value: Any) -> Constant: ...
 
 class Viewing(Column):
-    def __init__(self, buffer: Any) -> None: ...
+    def __new__(cls, buffer: Any, *_: Any) -> Self: ...
 
 @final
 class Integers(Viewing): ...
