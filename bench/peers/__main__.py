@@ -5,7 +5,7 @@ import sys
 
 
 class SlowImports:
-    """No peer needs these, yet several load them whenever they are installed."""
+    """Only Ray Data needs pandas, and no peer numba, yet several load them whenever they are installed."""
 
     @staticmethod
     def find_spec(name, *_):
@@ -25,6 +25,7 @@ def sync(path):
 if __name__ == "__main__":
     divide = sys.argv.index("--")
     (module, name, *settings), (*inputs, output) = sys.argv[1:divide], sys.argv[divide + 1 :]
-    sys.meta_path.insert(0, SlowImports)
+    if module != "ray_data":
+        sys.meta_path.insert(0, SlowImports)
     getattr(__import__(f"bench.peers.{module}", fromlist=[name]), name)(inputs, output, *settings)
     sync(output)
