@@ -125,6 +125,18 @@ cdef const uint8_t* add_object(Sum owner, Total* total, const uint8_t* value) ex
     return value
 
 
+cdef inline int merge_total(Sum owner, Total* total, const uint8_t* saved,
+                            const uint8_t* end) except -1:
+    cdef double low
+    if saved[0] == FLOAT and total.rest == WHOLE and not total.main.whole:  # as at a key's start
+        total.main.real = take_float(&saved)
+        low = take_float(&saved)
+        total.rest = ~load64(&low)
+    while saved < end:
+        saved = add_number(owner, total, saved)
+    return 0
+
+
 cdef class Sum(Aggregator):
     """Adds numbers. Integers never wrap, and floats add up as math.fsum does."""
 
@@ -147,6 +159,7 @@ cdef class Sum(Aggregator):
         return (<WideSum>self.objects[total.main.whole]).add(number)
 
     cdef int save(self, const uint8_t* state, Buffer out) except -1:
+        """Terms that add up to the total. If the first is a float, they are its two parts."""
         cdef const Total* total = <const Total*>state
         if total.rest == WHOLE:
             return append_int(out, total.main.whole)
@@ -155,7 +168,10 @@ cdef class Sum(Aggregator):
                 encode_value(out, term)
             return 0
         append_float(out, total.main.real)
-        return append_float(out, low_part(total)) if low_part(total) else 0
+        return append_float(out, low_part(total))
+
+    cdef int merge(self, uint8_t* state, const uint8_t* saved, const uint8_t* end) except -1:
+        return merge_total(self, <Total*>state, saved, end)
 
     cdef object result(self, const Total* total):
         if total.rest == WIDE:
@@ -168,6 +184,8 @@ cdef class Sum(Aggregator):
         cdef const Total* total = <const Total*>state
         if total.rest == WHOLE:
             return append_int(out, total.main.whole)
+        if total.rest > WIDE:
+            return append_float(out, total.main.real + low_part(total))
         return encode_value(out, self.result(total))
 
 
@@ -192,9 +210,7 @@ cdef class Mean(Sum):
 
     cdef int merge(self, uint8_t* state, const uint8_t* saved, const uint8_t* end) except -1:
         (<CountedTotal*>state).count += read_varint(&saved)
-        while saved < end:
-            saved = add_number(self, <Total*>state, saved)
-        return 0
+        return merge_total(self, <Total*>state, saved, end)
 
     cdef int finish(self, const uint8_t* state, Buffer out) except -1:
         cdef const Total* total = <const Total*>state

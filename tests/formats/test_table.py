@@ -158,7 +158,8 @@ import os, sys, numpy
 from fastmr.formats.base import Split
 from fastmr.formats.table import TableInputFormat
 table, block = TableInputFormat(), numpy.empty((int(sys.argv[2]), 1))
-table.rows(*table.splits(Split(sys.argv[1], os.path.getsize(sys.argv[1])), 1 << 30)).read_into(block)
+[split] = table.splits(Split(sys.argv[1], os.path.getsize(sys.argv[1])), 1 << 30)
+table.rows(split).read_into(block)
 sys.stdout.buffer.write(block)
 """
 

@@ -39,12 +39,11 @@ def settle(file: Split, wanted: Wanted, first_lines: Callable[[int], Sample]) ->
     header, body = reading.find_body()
     _check_columns(file, wanted, reading, header)
     _note_skipped(file, sample[:body], header)
-    if header is not None and wanted.named and not wanted.columns and reading.separator != " ":
-        if reading.separator in (name := reading.rows[header][0]):
-            file.note(f"the names are all of {brief(name)}; --key picks one column")
     if body == len(sample):
         return Layout(",", 1, (), start=1 << 62)
     names = () if header is None else tuple(reading.rows[header][at] for at in reading.columns)
+    if names and wanted.named and not wanted.columns and " " != reading.separator in names[0]:
+        file.note(f"the names are all of {brief(names[0])}; --key picks one column")
     return _layout(reading, wanted)._replace(start=sample[body][0] if body else 0, names=names)
 
 
