@@ -88,7 +88,7 @@ def follow_quotes(TextBlocks blocks not None, layout):
 
 
 cdef class FieldsReader:
-    """Iterates (byte offset, list of fields) for the records that start from `start` to `end`.
+    """Iterates (where it ends, list of fields) for each record that starts before `end`.
 
     The text must reach past `end`. `in_quotes` says whether its first line starts within quotes.
     """
@@ -122,7 +122,7 @@ cdef class FieldsReader:
     def __next__(self):
         while self.next_record():
             if (fields := self.cut(NULL, 0)) is not None:
-                return self.offset, fields
+                return self.blocks.offset + (self.cursor.following - self.blocks.data), fields
         raise StopIteration
 
     cdef inline bint advance(self) except -1:

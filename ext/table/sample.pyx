@@ -33,7 +33,6 @@ cdef list read_lines(TextReader reader, size_t count):
             if not pieces:
                 offset = reader.text_offset + (cursor.line - reader.text)
             pieces.append(decode_utf8(cursor.line, cursor.size))
-            size += cursor.size
             if cursor.line + cursor.size == cursor.end and reader._line_is_open:
                 if reader.blocks._done or not pieces[0].lstrip(" \t[").startswith("("):
                     continue
@@ -41,6 +40,7 @@ cdef list read_lines(TextReader reader, size_t count):
             line, pieces = "".join(pieces), []
             if line.strip(' \t,;"'):
                 lines.append((offset, line))
+                size += len(line)
             if <size_t>len(lines) == count or (size > MAX_SAMPLE_BYTES and len(lines) > 2):
                 return lines
     line = "".join(pieces)

@@ -113,6 +113,9 @@ def test_a_bad_row_is_named_or_skipped(write, text, line, reason):
     ("text", "message"),
     [
         ('a,b\n1,2\n"3,4\n5,6\n', "3: a quote is not closed"),
+        ('a,b\n"3,4\n5,6\n', "2: a quote is not closed"),
+        ('a,b\n"3"x,4\n5,6\n', "2: field 1 goes on"),
+        ('"a"x,b\nc,d\n5,6\n', "1: field 1 goes on"),
         ("a,b;c\n1,2;3\n", "separator="),
         ("a,a\n1,2\n", "two columns are named 'a'"),
         ("1,2\n3,4\n", "header=False"),

@@ -216,6 +216,7 @@ def test_thousands_marks(write):
     [
         ("a,b\n1,2\n", "a,c", "no header has 'a' and 'c'"),
         ("1,2\n", "3", "no column 3"),
+        pytest.param("# note\n" * 5000 + "1,2\n", None, "no row among its first 4,000", id="notes"),
         ("a,a\n1,2\n", "a", "two columns are named"),
         (",x,y\n0,1,2\n", None, "--columns 2-3"),
         ("a 1 b,2,c\n", "2", "--separator"),

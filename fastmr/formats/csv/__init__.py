@@ -75,13 +75,14 @@ class CsvInputFormat(TextInputFormat):
         return find_header(file, layout, rows, self.header, [*(self.columns or ()), *self.types])
 
     def _sample(self, file: Split, layout: CsvLayout) -> Sample:
-        """Bad records are left for the task that meets them to report."""
+        """It ends at a bad record, which is left for the task that meets it to report."""
         whole, sample, rows = file.whole(), Sample(), 0
-        whole.on_read, whole.on_reject = None, lambda error: None
+        whole.on_read = whole.on_reject = None
         lenient = self.with_decoding(None, "replace" if self.errors == "strict" else None)
         with closing(FieldsReader(lenient.lines(whole), layout)) as records, suppress(RecordError):
             for offset, fields in records:
-                sample.append((offset, fields))
+                if fields or (sample and sample[-1][1]):  # one blank record stands for many
+                    sample.append((offset, fields))
                 rows += bool(fields)
                 if rows == _SAMPLE_ROWS or (rows > 2 and offset > _SAMPLE_BYTES):
                     break

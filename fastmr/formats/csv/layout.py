@@ -11,9 +11,8 @@ from fastmr.formats.table.reading import find_column
 
 SEPARATORS = ",;\t|"
 MAX_TITLE_ROWS = 8
-NO_ROWS = 1 << 62  # as a start
 
-Sample = list[tuple[int, list[str]]]  # records with their offsets; a blank one has no fields
+Sample = list[tuple[int, list[str]]]  # (where it ends, its fields); a blank record has none
 
 
 class CsvLayout(NamedTuple):
@@ -44,7 +43,8 @@ def choose_separator(
     layout = CsvLayout(best, quote)
     records = sample(layout)
     # A file has a space after every separator, or its spaces are part of the values.
-    rows = [fields for _, fields in records if len(fields) == _usual_width(records)[0] > 1]
+    width, _ = _usual_width(records)
+    rows = [fields for _, fields in records if len(fields) == width > 1]
     if best != " " and rows and all(field[:1] == " " for field in rows[0][1:]):
         return layout._replace(skips_spaces=True), samples[best]
     return layout, records
@@ -71,7 +71,7 @@ def find_header(
     """A row with all the `wanted` names is the header. Notes a title that it skips."""
     rows = [at for at, (_, fields) in enumerate(sample) if fields]
     if not rows:
-        return layout._replace(start=NO_ROWS)
+        return layout
     body = 0
     if header is True:
         top = rows[: MAX_TITLE_ROWS + 1]
@@ -87,7 +87,7 @@ def find_header(
         names = tuple(header)
     shown = {_mark_of(field) for _, fields in sample[body:] for field in fields} & {".", ","}
     return layout._replace(
-        start=0 if not body else sample[body][0] if sample[body:] else NO_ROWS,
+        start=sample[body - 1][0] if body else 0,
         names=names,
         decimal=shown.pop() if len(shown) == 1 else "",
     )
@@ -122,7 +122,7 @@ def _has_names(fields: list[str], names: Sequence[str]) -> bool:
 
 def _names(file: Split, header: list[str], below: Sample) -> tuple[str, ...]:
     """Empty columns at the end are dropped, and others without a name get their number."""
-    width = max(_filled(header), *(_filled(row[: len(header)]) for _, row in below), 0)
+    width = max(_filled(row[: len(header)]) for row in [header, *(row for _, row in below)])
     names = tuple(name.strip() or str(at + 1) for at, name in enumerate(header[:width]))
     if names and all(map(_is_number, header[:width])):
         raise JobError(
@@ -141,4 +141,5 @@ def _is_number(field: str) -> bool:
 
 
 def _mark_of(field: str) -> str:
-    return marks_shown(field) if field[-1:].isdigit() and _is_number(field) else ""
+    mark = marks_shown(field) if field[-1:].isdigit() else ""
+    return mark if mark and _is_number(field) else ""

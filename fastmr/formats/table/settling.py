@@ -12,6 +12,7 @@ from fastmr.formats.table.reading import MAX_TITLE_LINES, Reading
 
 FIRST_LINES = 10
 MORE_LINES = 100, 4000  # to look at, for as long as a doubt is left
+_MAX_EMPTY_BYTES = 1 << 20  # of a file without rows
 
 _BRACKETED = re.compile(r'[\s\["]*\(\s*[-+.]*\d')
 _IN_BRACKETS = re.compile(r"\(([^()]*)\)")
@@ -40,7 +41,9 @@ def settle(file: Split, wanted: Wanted, first_lines: Callable[[int], Sample]) ->
     _check_columns(file, wanted, reading, header)
     _note_skipped(file, sample[:body], header)
     if body == len(sample):
-        return Layout(",", 1, (), start=1 << 62)
+        if body == MORE_LINES[-1] or sum(len(line) for _, line in sample) > _MAX_EMPTY_BYTES:
+            raise JobError(f"{file.name}: there is no row among its first {body:,} lines")
+        return Layout(",", 1, (), start=1 << 62)  # the sample is the whole file
     names = () if header is None else tuple(reading.rows[header][at] for at in reading.columns)
     if names and wanted.named and not wanted.columns and " " != reading.separator in names[0]:
         file.note(f"the names are all of {brief(names[0])}; --key picks one column")
