@@ -13,6 +13,7 @@ from fastmr._ext.base.bits cimport likely, unlikely
 from fastmr._ext.base.memory cimport PADDING
 from fastmr._ext.table.fields cimport field_text
 from fastmr._ext.table.short cimport MAX_SHORT, ShortNumbers, short_kernels
+from fastmr._ext.text.blocks cimport TextBlocks
 from fastmr._ext.text.lines cimport next_line, start_lines
 from fastmr._ext.text.parsing cimport REAL, WHOLE, scan_number
 from fastmr._ext.text.scan cimport POSITIONS_SLACK, scanner
@@ -167,7 +168,11 @@ cdef class RowReader:
         raise StopIteration
 
     def current_line(self):
-        return self.reader.blocks.line_at(self.row_offset())
+        cdef const uint8_t* text = self.reader.text
+        cdef int64_t line = self.reader.blocks.line_at(self.row_offset())
+        if text != self.reader.blocks.data and text < self.cursor.line < self.cursor.end:
+            line += scanner().count_line_ends(text, self.cursor.line - text)  # recoded in bulk
+        return line
 
     def read_into(self, buffer):
         """Fill a buffer of float64 with rows, and return how many; fewer only at the end."""
@@ -191,14 +196,16 @@ cdef class RowReader:
         return 0
 
     cdef bint next_text(self) except -1:
-        cdef int64_t skipped
+        cdef TextBlocks blocks = self.reader.blocks
+        cdef int64_t first, body
         while self.reader.next_text():
-            skipped = max(self._start - self.reader.text_offset, 0)
-            # A line that was recoded comes alone and without its end, and its size has changed.
-            if not skipped or (skipped < <int64_t>self.reader.text_size
-                               and self.reader.text[skipped - 1] in b"\r\n"):
-                start_lines(&self.cursor, self.reader.text + skipped,
-                            self.reader.text_size - skipped, False)
+            # Title and header are skipped by their lines, as recoding changes their bytes.
+            first, body = self.reader.text_offset - blocks.offset, self._start - blocks.offset
+            first = max(first, 0)
+            if body < <int64_t>blocks.size:
+                start_lines(&self.cursor, self.reader.text, self.reader.text_size, False)
+                for _ in range(blocks.count_ends(blocks.data + first, max(body - first, 0))):
+                    next_line(&self.cursor)
                 self._slow_until = self.reader.text
                 return True
         return False

@@ -1,8 +1,9 @@
 """The first lines of a file, from which its layout is settled."""
 
+from cpython.unicode cimport PyUnicode_Decode
 from libc.stdint cimport int64_t
 
-from fastmr._ext.serial.values cimport decode_utf8
+from fastmr._ext.text.blocks cimport TextBlocks
 from fastmr._ext.text.lines cimport LineCursor, TextReader, next_line, start_lines
 
 
@@ -22,19 +23,22 @@ def first_lines(TextReader reader not None, size_t count):
 
 
 cdef list read_lines(TextReader reader, size_t count):
+    """Each is decoded by itself, so that its offset is the file's."""
+    cdef TextBlocks blocks = reader.blocks
     cdef LineCursor cursor
     cdef int64_t offset = 0
     cdef size_t size = 0
     cdef list lines = [], pieces = []
-    reader.blocks.cut_at_spaces = True
-    while reader.next_text():
-        start_lines(&cursor, reader.text, reader.text_size, False)
+    blocks.cut_at_spaces = True
+    while blocks.next_block():
+        start_lines(&cursor, blocks.data, blocks.size, False)
         while next_line(&cursor):
             if not pieces:
-                offset = reader.text_offset + (cursor.line - reader.text)
-            pieces.append(decode_utf8(cursor.line, cursor.size))
-            if cursor.line + cursor.size == cursor.end and reader._line_is_open:
-                if reader.blocks._done or not pieces[0].lstrip(" \t[").startswith("("):
+                offset = blocks.offset + (cursor.line - blocks.data)
+            pieces.append(PyUnicode_Decode(<char*>cursor.line, cursor.size, reader._encoding,
+                                           reader._errors))
+            if cursor.line + cursor.size == cursor.end:  # the line may go on in the next block
+                if not pieces[0].lstrip(" \t[").startswith("("):
                     continue
                 return [*lines, (offset, pieces[0])]
             line, pieces = "".join(pieces), []

@@ -98,6 +98,13 @@ def test_encodings(write, encoding):
     assert read(path, 5, encoding=encoding, columns="x,ü") == POINTS
 
 
+def test_brackets_below_a_recoded_title(write):
+    text = "Größe äöü\n(1.5,-2)\n(30,0.25) (5,6)\n"
+    assert read(write("points", text.encode("latin-1")), encoding="latin-1") == POINTS
+    with pytest.raises(RecordError, match="points:4: "):
+        read(write("points", f"{text}(7,ü)".encode("latin-1")), encoding="latin-1")
+
+
 @pytest.mark.parametrize("columns", ["x,y", "3,2", ["X", 2]])
 def test_columns_by_name_or_number(write, columns):
     text = 'Title\nname,y,x,note\n"Doe, J",-2,1.5,\nB,0.25,30,"a ""b"""\nC,6,5,\n'

@@ -29,6 +29,7 @@ def test_hadoop_cases(case, tmp_path):
         "name score\n  Mary Ann   90 \n\nBob\t-3\nMary Ann 80,5\nBob -4\n",
         "Exam results\nName Score\nMary Ann 90\nBob -3\nMary Ann 80.5\nBob -4\n",
         "\ufeffname,score\r\nMary Ann,90\r\nBob,-3\r\n,\r\nMary Ann,80.5\r\nBob,-4\r\n",
+        "Class of 2024\nname score\nMary Ann 90\nBob -3\nMary Ann 80.5\nBob -4\n",
         "Mary Ann, 90\nBob, -3\nMary Ann, 80.5\nBob, -4\n",
         "Results;\n;\nwho;points\nMary Ann;90\nBob;-3\nMary Ann;80,5\nBob;-4\n",
         "Mary Ann\t90,0\nBob\t-3,0\nMary Ann\t80,5\nBob\t-4,0\n",
@@ -66,6 +67,18 @@ def test_a_long_wider_table_with_odd_rows(write, order, end):
     columns = {"key": order.index(0) + 1, "value": order.index(1) + 1}
     result = fastmr.average(write("wide", "".join(lines)), max_bad_records=11, **columns)
     assert dict(result) == {name: math.fsum(each) / len(each) for name, each in groups.items()}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Mary Ann absent\nBob Lee absent\nCy 90\n", ":1: field 2: expected a number"),
+        ("name,score\nBob,80\nAnn,90,5\n", ":3: expected 2 fields, found 3"),
+    ],
+)
+def test_what_could_be_misread_is_refused(write, text, message):
+    with pytest.raises(RecordError, match=message):
+        fastmr.average(write("scores", text))
 
 
 def test_a_wider_table_points_to_the_options(write):

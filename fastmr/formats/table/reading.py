@@ -108,10 +108,14 @@ class Reading:
         """The header's line, if there is one, and the first line below title and header."""
         if self.header is not None:
             return self.header, self.header + 1
+        if self._wanted.named and self.fitting[:2] == [0, 2] and self._is_usual_header(1):
+            return 1, 2  # the title ends in a number, as in `Class of 2024`
         above = range(self.fitting[0] if self.fitting else len(self.rows))
         headers = [at for at in above if self._may_be_header(at)]
         usual = [at for at in headers if _USUAL_NAMES & {name.lower() for name in self.rows[at]}]
         header = next(iter(usual + [at for at in headers if not self._is_comment(at)]), None)
+        # Without a header, names that lack a score look just like more lines of a title.
+        is_unsure = header is None and (self._wanted.named or not self.fitting)
         titles = 0
         for at in above:
             if at == header:
@@ -120,9 +124,12 @@ class Reading:
                 titles += 1
                 if self._is_bad_row(self.rows[at], header is not None):
                     return None, at
-            if titles > (MAX_TITLE_LINES if self.fitting or header else 1):
+            if titles > (1 if is_unsure else MAX_TITLE_LINES):
                 return None, 0
         return None, len(above)
+
+    def _is_usual_header(self, at: int) -> bool:
+        return all(name.lower() in _USUAL_NAMES for name in self.rows[at])
 
     def _is_comment(self, at: int) -> bool:
         return self._lines[at].startswith(("#", "%", "//"))

@@ -38,6 +38,8 @@ def settle(file: Split, wanted: Wanted, first_lines: Callable[[int], Sample]) ->
         readings = _best_readings([line for _, line in sample], wanted)
     reading = _only_reading(file, readings)
     header, body = reading.find_body()
+    if header is not None and _has_stray_numbers(reading, wanted, sample[header][1], body):
+        wanted = wanted._replace(columns=(1, 2))
     _check_columns(file, wanted, reading, header)
     _note_skipped(file, sample[:body], header)
     if body == len(sample):
@@ -48,6 +50,14 @@ def settle(file: Split, wanted: Wanted, first_lines: Callable[[int], Sample]) ->
     if names and wanted.named and not wanted.columns and " " != reading.separator in names[0]:
         file.note(f"the names are all of {brief(names[0])}; --key picks one column")
     return _layout(reading, wanted)._replace(start=sample[body][0] if body else 0, names=names)
+
+
+def _has_stray_numbers(reading: Reading, wanted: Wanted, header: str, body: int) -> bool:
+    """Whether a row like `Ann,90,5` stands below a header of two fields. Its name is not Ann,90."""
+    if not wanted.named or wanted.columns or header.count(reading.separator) != 1:
+        return False
+    names = (row[0].rpartition(reading.separator) for row in reading.rows[body:])
+    return reading.separator != " " and any(mark and last.isdigit() for _, mark, last in names)
 
 
 def _settle_brackets(file: Split, wanted: Wanted, sample: Sample, body: int) -> Layout:
