@@ -36,6 +36,9 @@ def goals(name, workload):
 
 if __name__ == "__main__":
     chosen = [*goals("sort", sort.WORKLOADS[0]), *goals("sessions", sessions.WORKLOADS[0])]
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder, ray_cluster(folder, CORES, 3 << 30) as nodes:
+    with (
+        tempfile.TemporaryDirectory(dir="/tmp") as folder,
+        ray_cluster(folder, CORES, 3 << 30) as nodes,
+    ):
         os.environ["RAY_ADDRESS"] = nodes.cluster.address
         main({goal.name: goal for goal in chosen})

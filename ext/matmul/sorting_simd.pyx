@@ -8,8 +8,23 @@ from fastmr._ext.base.bits cimport add_overflows, count_ones, trailing_zeros
 from fastmr._ext.base.memory cimport Arena
 from fastmr._ext.matmul.accumulator cimport Accumulator, Term, add_product
 from fastmr._ext.matmul.cells cimport PILE_BYTES_PER_CELL, Cell, CellSink, Pile, refuse_overflow
-from fastmr._ext.matmul.marks cimport Marks, mark, words_for
 from fastmr._ext.matmul.records cimport CellEncoder
+
+
+# A set of places in a row, as a bit for each. The summary has a bit for each word of those that
+# is in use, so the few cells of a wide row are found in order with no sort and no long scan.
+cdef struct Marks:
+    uint64_t* words
+    uint64_t* summary
+
+
+cdef inline size_t words_for(size_t width) noexcept nogil:
+    return (width + 63) >> 6
+
+
+cdef inline void mark(Marks marks, uint64_t place) noexcept nogil:
+    marks.words[place >> 6] |= 1ULL << (place & 63)
+    marks.summary[place >> 12] |= 1ULL << (place >> 6 & 63)
 
 
 @cython.final

@@ -12,7 +12,7 @@ from fastmr.engine.tasks import Attempt
 from fastmr.jobs.matmul.matrix import Band, Matrix
 from fastmr.jobs.matmul.shuffle import LocalShuffle
 
-_PLACE_BYTES = 9  # of a column in a DenseAccumulator
+_PLACE_BYTES = 10  # of a column in a DenseAccumulator
 # A pass over the right operand must serve many rows, and so in place only rows this full.
 _STREAMED_FILL = 1 / 64
 _TILED_FILL = 1 / 5
