@@ -49,4 +49,5 @@ def _draw_bars(axes: Any, rows: dict[float, list[float]], **style: Any) -> None:
         [abs(end(samples) - median(samples)) for samples in rows.values()] for end in (min, max)
     ]
     bars = axes.barh(list(rows), medians, xerr=whiskers, error_kw={"linewidth": 1}, **style)
-    axes.bar_label(bars, [f"{value:,.0f}" for value in medians], padding=3, fontsize=8)
+    labels = [f"{value:,.0f}" if value >= 10 else f"{value:.2g}" for value in medians]
+    axes.bar_label(bars, labels, padding=3, fontsize=8)

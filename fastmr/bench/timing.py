@@ -23,13 +23,13 @@ _HANDICAPS = (
     "PYTHONUNBUFFERED",
     "PYTHONDONTWRITEBYTECODE",
 )
-_MOST_WARM_BYTES = 3 << 30
+WARM_BYTES = 3 << 30
 _SAMPLE_SECONDS = 0.002
 
 
 def bytes_to_warm(inputs: Sequence[str]) -> int:
     """As much memory as a job on these files is likely to touch."""
-    return min(_MOST_WARM_BYTES, machine.memory() // 4, 16 * sum(map(os.path.getsize, inputs)))
+    return min(WARM_BYTES, machine.memory() // 4, 16 * sum(map(os.path.getsize, inputs)))
 
 
 def touch_memory(size: int) -> None:

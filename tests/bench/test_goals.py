@@ -1,0 +1,23 @@
+import json
+import sys
+
+from bench.goals import all_goals
+from tests.support import ROOT, run
+
+
+def test_every_goal_has_a_peer():
+    assert all(goal.peers and goal.ratio > 0 for goal in all_goals().values())
+
+
+def test_saved_results_make_a_table_and_a_chart(write):
+    host = {"cpu": "Z80", "cpu_level": "v3", "cores": 2, "memory": 8e9}
+    host |= {"system": "Linux", "python": "3.11", "fastmr": "1"}
+    result = {"goal": 3, "ratio": 2, "peer": "awk", "host": host, "scale": 1}
+    result["seconds"] = {"fastmr": [1, 2, 9], "awk": [4]}
+    saved = write("saved.json", json.dumps({"sort": result, "other": result}))
+    table, chart = saved.with_name("table.md"), saved.with_name("chart.svg")
+    options = ["--load", saved, "--markdown", table, "--plot", chart]
+    run(sys.executable, "-m", "bench", "sort", *options, cwd=ROOT)
+    assert "| `sort` | 2 | awk 4 | 2.00x | 3x, missed |\n\n" in table.read_text()
+    assert "Z80" in table.read_text()
+    assert "2.00x awk" in chart.read_text()
