@@ -37,7 +37,7 @@ class ShareTask(Task[Any]):
 
 
 class BlockSet:
-    """A table in blocks, which are dealt out in turn to the workers of a started run.
+    """A table in blocks, which are dealt out to the workers of a started run.
 
     Only the table's shape decides where blocks begin, so results that are combined in block
     order do not depend on the workers, the memory or the split size.
@@ -50,10 +50,15 @@ class BlockSet:
         self._size = rows - rows % _ROUND_ROWS or rows
         self._run, self._starts = run, range(0, count, self._size)
         seats, name = min(run.options.workers, len(self._starts)), os.urandom(16)
-        self._shares = [
-            Share((name, seat), table, self._starts[seat::seats], self._size)
-            for seat in range(seats)
-        ]
+        self._shares = []
+        for seat in range(seats):
+            if run.shares_scratch:  # in turn, which evens out the work on sorted rows
+                starts = self._starts[seat::seats]
+            else:  # in a row, so that a node fetches only the files of its own rows
+                blocks = len(self._starts)
+                starts = self._starts[blocks * seat // seats : blocks * (seat + 1) // seats]
+            own = table.only(starts[0], starts[-1] + self._size)
+            self._shares.append(Share((name, seat), own, starts, self._size))
         run.cleanup.callback(self._release)
 
     def map_shares(self, function: Callable[..., T], *arguments: Any, phase: str = "") -> list[T]:

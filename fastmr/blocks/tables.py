@@ -1,9 +1,10 @@
 """Where the rows of a table of numbers are: in the caller's array, or in scratch files."""
 
+import copy
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
-from typing import Any
+from itertools import accumulate, pairwise
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -30,6 +31,10 @@ class Table:
         """Some rows: C-contiguous and read-only, as float32 or float64."""
         raise NotImplementedError
 
+    def only(self, start: int, end: int) -> Self:
+        """The same table, for a reader that needs no other rows than these."""
+        return self
+
 
 class ArrayTable(Table):
     """For tasks in this process. An array of another type or order is converted as it is read."""
@@ -51,7 +56,7 @@ class FileTable(Table):
     """Files of float64 rows, each with its number of rows."""
 
     def __init__(self, files: Sequence[tuple[ScratchFile, int]], width: int) -> None:
-        self._files = [file for file, count in files if count]
+        self._files: list[str] = [file for file, count in files if count]
         self._starts = [0, *accumulate(count for _, count in files if count)]
         self.shape = (self._starts[-1], width)
 
@@ -60,6 +65,14 @@ class FileTable(Table):
         rows = np.concatenate([first, *others]) if others else first
         rows.flags.writeable = False
         return rows
+
+    def only(self, start: int, end: int) -> Self:
+        part = copy.copy(self)
+        part._files = [
+            file if first < end and start < last else ""
+            for file, (first, last) in zip(self._files, pairwise(self._starts), strict=True)
+        ]
+        return part
 
     def _stretches(self, start: int, end: int) -> Iterator[Rows]:
         number, row_bytes = bisect_right(self._starts, start) - 1, 8 * self.shape[1]
