@@ -46,7 +46,7 @@ def draw(path: Path, results: dict[str, dict]) -> None:
     axes.axvline(1, color="grey", linewidth=0.8)
     for place, result in enumerate(results.values()):
         end = 1.04 * max(1, result["ratio"], result["goal"])
-        axes.text(end, place, f"{result['ratio']:.2f}x {result['peer']}", va="center", size=8.5)
+        axes.text(end, place, f"{result['ratio']:.3g}x {result['peer']}", va="center", size=8.5)
     axes.set_xscale("log")
     ticks = [0.2, 0.5, 1, 2, 3, 5, 10, 20, 50, 100, 200]
     axes.set_xticks(ticks, [f"{tick:g}x" for tick in ticks])

@@ -1,5 +1,7 @@
 import os
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
 import pytest
@@ -14,7 +16,7 @@ def words(offset, line):
 
 
 def total(key, values):
-    yield key, sum(values)
+    yield key, reduce(add, values)  # sum() makes up for rounding, from Python 3.12 on
 
 
 def mean(key, values):
@@ -62,7 +64,7 @@ class Box:
 
 @pytest.mark.parametrize("wrap", [float, Box, lambda x: {"x": [x]}, lambda x: np.array([x, 1])])
 def test_a_sound_combiner_passes_though_it_rounds_differently(wrap):
-    job = fastmr.Job(combiner=total, reducer=lambda key, values: (key, wrap(sum(values))))
+    job = fastmr.Job(combiner=total, reducer=lambda key, values: (key, wrap(reduce(add, values))))
     sample = [("k", 1 / number) for number in range(1, 50)]
     check_combiner(job, sample)
     with pytest.raises(AssertionError):

@@ -20,4 +20,4 @@ def test_saved_results_make_a_table_and_a_chart(write):
     run(sys.executable, "-m", "bench", "sort", *options, cwd=ROOT)
     assert "| `sort` | 2 | awk 4 | 2.00x | 3x, missed |\n\n" in table.read_text()
     assert "Z80" in table.read_text()
-    assert "2.00x awk" in chart.read_text()
+    assert "2x awk" in chart.read_text()
