@@ -10,6 +10,12 @@ from fastmr._ext.text.parsing cimport HUGE, REAL, parse_number
 from fastmr._ext.text.scan cimport POSITIONS_SLACK, scanner
 
 
+cdef enum:
+    # Where commas also separate, only a field in quotes can have one as its decimal mark. Readers
+    # of bare text are then given this byte, which UTF-8 never has.
+    NO_MARK = 0xFF
+
+
 cdef str field_text(const Field* field):
     text = decode_utf8(field.text, field.size)
     return text.replace('""', '"') if field.is_quoted else text
@@ -38,7 +44,7 @@ cdef class Dialect:
 
     def __cinit__(self, str separators not None, str decimal="", bint is_declared=False):
         self.decimal, self.is_declared = decimal, is_declared
-        self.mark = ord(decimal or ".")
+        self.mark = NO_MARK if decimal == "," and "," in separators else ord(decimal or ".")
         self.splits_at_blanks = " " in separators
         for byte in separators.replace(" ", " \t").encode():
             self.separates[byte] = True
@@ -162,7 +168,8 @@ cdef class Dialect:
         return 1 + (last > line)
 
     cdef bint read_number(self, const Field* field, Number* number) except -1:
-        if parse_number(field.text, field.size, self.mark, number):
+        cdef uint8_t mark = c',' if self.mark == NO_MARK else self.mark
+        if parse_number(field.text, field.size, mark, number):
             return True
         plain = self._respell(field_text(field))
         self._plain.size = 0
@@ -174,7 +181,8 @@ cdef class Dialect:
         if not self.read_number(field, &number):
             return None
         if number.kind == HUGE:
-            return int(self._respell(field_text(field)))
+            digits = self._respell(field_text(field))  # int() counts leading zeros to its limit
+            return int(digits.lstrip(b"+-0")) * (-1 if number.real < 0 else 1)
         return number.real if number.kind == REAL else number.whole
 
     cdef bytes _respell(self, str text):

@@ -1,0 +1,35 @@
+"""The right results for inputs on which the fuzzer found a fault."""
+
+import pytest
+
+import fastmr
+from fastmr.formats.table import TableInputFormat
+
+
+def test_a_bare_comma_separates_even_where_it_is_the_decimal_mark(write):
+    rows = '"1,5",2\n' * 30
+    assert dict(fastmr.average(write("scores", 'Ann,"1,5"\n' * 30 + "Bo,2,6\n"))) == {
+        "Ann": 1.5,
+        "Bo,2": 6,
+    }
+    job = fastmr.Job(input_format=TableInputFormat())
+    assert {row for _, row in job.run(write("even", rows))} == {(1.5, 2)}
+    with pytest.raises(fastmr.RecordError, match="31: expected 2 fields, found 3"):
+        list(job.run(write("ragged", rows + "1,2,3\n")))
+
+
+def test_leading_zeros_do_not_count_against_the_size_of_an_integer(write):
+    path = write("scores", f"Ann 1\nBo -{'0' * 5000}{10**20}\n")
+    assert dict(fastmr.average(path)) == {"Ann": 1, "Bo": -1e20}
+
+
+def test_a_key_column_in_lines_of_one_field_is_refused(write):
+    with pytest.raises(fastmr.JobError, match="the same column"):
+        fastmr.average(write("scores", "Ann Lee\nBo Li\n"), key=1, separator="space", value=1)
+
+
+@pytest.mark.parametrize("decoding", [{"encoding": "latin-1"}, {"errors": "replace"}])
+def test_points_in_brackets_start_below_a_title_that_is_recoded(write, decoding):
+    path = write("points", b"Donn\xe9es\n(1,2) (3,4)\n")
+    found = fastmr.Job(input_format=TableInputFormat(**decoding)).run(path)
+    assert [row for _, row in found] == [(1, 2), (3, 4)]
