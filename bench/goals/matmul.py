@@ -2,9 +2,9 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.goals import WARM_BYTES, Goal, command_line, peer
+from bench.goals import Goal, command_line, peer
 from bench.peers.matmul import read
-from fastmr.bench.timing import touch_memory
+from fastmr.bench.timing import WARM_BYTES, touch_memory
 from fastmr.bench.workloads import files_in, matrices
 
 SPARSE, POWER_LAW, DENSE = matrices.WORKLOADS

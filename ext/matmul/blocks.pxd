@@ -3,7 +3,6 @@
 cimport cython
 from libc.stdint cimport int64_t, uint64_t
 
-from fastmr._ext.base.memory cimport Arena
 from fastmr._ext.matmul.cells cimport Cell, first_at_least
 
 
@@ -14,8 +13,8 @@ cdef struct Head:
 
 @cython.final
 cdef class Block:
-    cdef const Cell* cells  # the start of `arena`, or else of a mapping that is owned
-    cdef Arena arena
+    cdef object owner  # of the memory
+    cdef const Cell* cells
     cdef size_t size
     cdef const Head* heads
     cdef readonly size_t rows

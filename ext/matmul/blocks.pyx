@@ -1,18 +1,17 @@
 """Blocks of a matrix: in files, read through mmap, or in memory. blocks.pxd has the format."""
 
-import os
+from fastmr._ext.base.mapping import Mapping
 
 cimport cython
-from cpython.buffer cimport PyBUF_READ, PyBuffer_FillInfo
+from cpython.buffer cimport (
+    PyBUF_READ, PyBUF_SIMPLE, PyBuffer_FillInfo, PyBuffer_Release, PyObject_GetBuffer
+)
 from cpython.memoryview cimport PyMemoryView_FromMemory
-from libc.errno cimport errno
 from libc.stdint cimport INT64_MAX, uint8_t
 from libc.string cimport memcpy
-from posix.mman cimport MAP_FAILED, MAP_SHARED, PROT_READ
 
 from fastmr._ext.base.bits cimport load64, unlikely
-from fastmr._ext.base.memory cimport Buffer
-from fastmr._ext.base.sanitizer cimport map_pages, unmap_pages
+from fastmr._ext.base.memory cimport Arena, Buffer
 from fastmr._ext.matmul.cells cimport BATCH_CELLS, CellSink
 
 
@@ -21,35 +20,22 @@ cdef enum:
     MAX_HELD_BYTES = 128 << 20  # each held block reserves this much address space
 
 
-cdef void* map_file(path, size_t* size) except NULL:
-    cdef void* mapped
-    with open(path, "rb", buffering=0) as file:
-        size[0] = os.fstat(file.fileno()).st_size
-        mapped = map_pages(size[0], PROT_READ, MAP_SHARED, file.fileno(), 0)
-        if mapped == MAP_FAILED:
-            raise OSError(errno, os.strerror(errno), path)
-    return mapped
-
-
 @cython.final
-@cython.no_gc_clear
 cdef class Block:
-    """A block in a file, or in the first `size` bytes of an arena. It is also a buffer."""
+    """The first `size` bytes of an arena, or of the file at a path. It is also a buffer."""
 
-    def __cinit__(self, source, bint is_float, size_t size=0):
+    def __cinit__(self, source, size_t size, bint is_float):
+        cdef Py_buffer view
         if isinstance(source, Arena):
-            self.arena = source
-            self.cells, self.size = <const Cell*>self.arena.data, size
+            self.owner, self.cells = source, <const Cell*>(<Arena>source).data
         else:
-            self.cells = <const Cell*>map_file(source, &self.size)
-        cdef const uint8_t* end = <const uint8_t*>self.cells + self.size - 8
-        self.rows, self.is_float = load64(end), is_float
+            self.owner = Mapping(source, 0, size)
+            PyObject_GetBuffer(self.owner, &view, PyBUF_SIMPLE)
+            self.cells = <const Cell*>view.buf
+            PyBuffer_Release(&view)
+        cdef const uint8_t* end = <const uint8_t*>self.cells + size - 8
+        self.size, self.rows, self.is_float = size, load64(end), is_float
         self.heads = <const Head*>end - self.rows - 1
-
-    def __dealloc__(self):
-        if self.cells != NULL and self.arena is None:
-            with nogil:
-                unmap_pages(self.cells, self.size)
 
     def __getbuffer__(self, Py_buffer* view, int flags):
         PyBuffer_FillInfo(view, self, <void*>self.cells, self.size, True, flags)
@@ -165,7 +151,7 @@ cdef class BlockWriter(CellSink):
 
     cdef Block hold(self, Buffer ending):
         memcpy(<Cell*>self.arena.data + self.cells, ending.data, ending.size)
-        return Block(self.arena, self.is_float, self.cells * sizeof(Cell) + ending.size)
+        return Block(self.arena, self.cells * sizeof(Cell) + ending.size, self.is_float)
 
     cpdef close(self):
         if not self.cells:

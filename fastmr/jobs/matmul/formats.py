@@ -75,7 +75,7 @@ class BlockInputFormat(InputFormat):
         self._is_float = is_float
 
     def read(self, split: Split) -> Iterable[tuple[Any, Any]]:
-        return Block(split.path, self._is_float).pairs()
+        return Block(split.path, split.size, self._is_float).pairs()
 
 
 class CellOutputFormat(OutputFormat):

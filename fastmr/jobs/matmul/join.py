@@ -64,9 +64,8 @@ class Join:
             return self._multiply_sparse(left, band, out, attempt)
         from fastmr.jobs.matmul.tiles import TiledJoin
 
-        for refused in TiledJoin(left, self.right, self._memory, self.uses_blas).multiply(
-            band, out
-        ):
+        tiled = TiledJoin(left, self.right, self._memory, self.uses_blas)
+        for refused in tiled.multiply(band, out):
             self._multiply_sparse(left.around(refused), refused, out, attempt)
 
     def _multiply_sparse(self, left: Matrix, band: Band, out: CellSink, attempt: Attempt) -> None:

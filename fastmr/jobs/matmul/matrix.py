@@ -30,7 +30,9 @@ class StoredBlock(NamedTuple):
         return CELL_BYTES * (self.cells + self.rows + 1) + 8
 
     def open(self) -> Block:
-        return self.place if isinstance(self.place, Block) else Block(self.place, self.is_float)
+        if isinstance(self.place, Block):
+            return self.place
+        return Block(self.place, self.size, self.is_float)
 
     def saved(self, folder: str) -> "StoredBlock":
         """The same block, in a file."""
