@@ -59,7 +59,7 @@ def user_code_failed(role: str, key: object, error: BaseException) -> JobError:
 
 def as_job_error(error: BaseException) -> FastmrError:
     """Any failure as one of ours, which is safe to pickle and fit to show."""
-    if isinstance(error, FastmrError):
+    if isinstance(error, FastmrError) and type(error).__module__.startswith("fastmr."):
         return error
     if isinstance(error, OSError) and error.strerror:
         return JobError(f"{error.filename}: {error.strerror}" if error.filename else error.strerror)

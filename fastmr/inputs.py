@@ -54,6 +54,8 @@ def find_sources(input: AnyInput, run: Run) -> list[Source]:
             splits = [_spool(sys.stdin.buffer, "<stdin>", run)]
         else:
             splits = [_as_split(file, run) for file in list_files(locate(input, run.options.conf))]
+        if not splits:
+            run.notes[f"{os.fspath(input)} has no files, but for any that start with _ or ."] = None
         for split in splits:
             split.notes = run.notes
         return [Source(splits)]

@@ -119,6 +119,8 @@ def _as_combiner(combiner: Any, reducer: Any) -> AnyReducer | None:
             f"{combiner} cannot be a combiner, as the reducer would get {combiner} of parts of "
             f"the values. Use reducer={combiner}, which combines by itself"
         )
+    if isinstance(combiner, Aggregator) and isinstance(reducer, Mean | Count):
+        raise UsageError(f"after the combiner {combiner}, {reducer} would depend on the splits")
     # An aggregator as reducer combines anyway, and without rounding its partial results.
     if combiner is None or (isinstance(combiner, Aggregator) and repr(combiner) == repr(reducer)):
         return None

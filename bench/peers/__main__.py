@@ -5,7 +5,7 @@ import sys
 
 
 class SlowImports:
-    """Only Ray Data needs pandas, and no peer numba, yet several load them whenever they are installed."""
+    """Only Ray Data needs one of these, yet several peers load them if they are installed."""
 
     @staticmethod
     def find_spec(name, *_):

@@ -1,5 +1,7 @@
 """Sums, means and counts. Sums are exact and rounded once, so their order cannot matter."""
 
+import sys
+
 cimport cython
 from libc.math cimport isfinite
 
@@ -14,8 +16,19 @@ cdef enum:  # flipped, these are NaNs, which the low part of a float total never
     WHOLE = 0
     WIDE = 1
 
+cdef object unrounded = None
 cdef object SCALE_BITS = 1074  # every double is a whole multiple of 2 ** -1074
 cdef object SCALE = 1 << SCALE_BITS
+
+
+cdef object add_exactly(object total, object number):
+    decimal = sys.modules.get("decimal")
+    if decimal is None or decimal.Decimal not in (type(number), type(total)):
+        return total + number
+    global unrounded
+    if unrounded is None:  # the default context rounds to 28 digits
+        unrounded = decimal.Context(decimal.MAX_PREC, None, decimal.MIN_EMIN, decimal.MAX_EMAX)
+    return unrounded.add(total, number)
 
 
 @cython.final
@@ -31,7 +44,7 @@ cdef class WideSum:
 
     cdef int add(self, object number) except -1:
         if not isinstance(number, float):
-            self.exact += number
+            self.exact = add_exactly(self.exact, number)
             return 0
         self.scaled = self.scaled or 0
         if isfinite(number):

@@ -81,6 +81,7 @@ cdef class Values:
 
     cdef Overflow overflow
     cdef bytes tail  # the values after those in the overflow
+    cdef object decoded
     cdef size_t count
 
     def __len__(self):
@@ -90,6 +91,12 @@ cdef class Values:
         cdef ValuesIterator iterator = ValuesIterator.__new__(ValuesIterator)
         iterator.values, iterator.left = self, self.count
         return iterator
+
+    def __getitem__(self, index):
+        """Indexing, which NumPy also looks for, brings all the values into memory."""
+        if self.decoded is None:
+            self.decoded = list(self)
+        return self.decoded.__getitem__(index)
 
     def __repr__(self):
         return f"<{self.count} values>"

@@ -1,7 +1,5 @@
 """Turns encoded values into text without making Python objects of the common ones."""
 
-from collections.abc import Collection, Mapping, Set
-
 from libc.math cimport isfinite, isnan
 from libc.stdint cimport uint64_t
 
@@ -12,6 +10,12 @@ from fastmr._ext.serial.values cimport (
 )
 from fastmr._ext.text.printing cimport MAX_PRINTED, print_float, print_int
 
+
+cdef extern from "Python.h":
+    int Py_EnterRecursiveCall(const char* where) except *
+    void Py_LeaveRecursiveCall()
+
+cdef object as_plain = None
 cdef dict JSON_ESCAPES = {code: b"\\u%04x" % code for code in range(32)} | {
     8: b"\\b", 9: b"\\t", 10: b"\\n", 12: b"\\f", 13: b"\\r", 34: b'\\"', 92: b"\\\\"
 }
@@ -130,26 +134,19 @@ cdef int render_object(Buffer out, object value, bint as_json) except -1:
     if type(value) is int:
         return append_bytes(out, str(value).encode())
     cdef Buffer encoded = Buffer()
-    encode_value(encoded, plain_value(value))
+    encode_value(encoded, plain_value(value, as_json))
     cdef const uint8_t* cursor = encoded.data
-    if cursor[0] > BYTES and isinstance(value, Collection):
+    if cursor[0] > BYTES and isinstance(value, (list, tuple, dict)):
         raise ValueError("a value that contains itself, or nests very deeply, cannot be printed")
-    return render_json(out, &cursor) if as_json else render_field(out, &cursor)
+    Py_EnterRecursiveCall(" while printing a value")
+    try:
+        return render_json(out, &cursor) if as_json else render_field(out, &cursor)
+    finally:
+        Py_LeaveRecursiveCall()
 
 
-cdef object plain_value(object value):
-    for base in (str, bytes, int, float):
-        if isinstance(value, base):
-            return base.__getnewargs__(value)[0]
-    if isinstance(value, (bytearray, memoryview)):
-        return bytes(value)
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if isinstance(value, Mapping):
-        return dict(value)
-    if isinstance(value, Set):  # sorted, since the order of a set depends on its history
-        try:
-            return sorted(value)
-        except TypeError:
-            return sorted(value, key=repr)
-    return list(value) if isinstance(value, Collection) else str(value)
+cdef object plain_value(object value, bint as_json):
+    global as_plain
+    if as_plain is None:
+        from fastmr._ext.text.plain import as_plain
+    return as_plain(value, as_json)

@@ -1,6 +1,7 @@
 """The options that all job commands share, and running a job with them."""
 
 import argparse
+import os
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -79,6 +80,9 @@ def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
 def run_job(options: argparse.Namespace, start: Callable[..., Result]) -> Result:
     """Call `start(output, **run_options)`, with progress before and a summary after."""
     output: AnyOutput = sys.stdout.buffer if options.output in (None, "-") else options.output
+    for path in filter(None, (options.report, options.trace)):
+        if os.path.isdir(path) or not os.access(os.path.dirname(path) or ".", os.W_OK):
+            raise UsageError(f"cannot write {path}")
     started = time.perf_counter()
     with (
         task_files(options, options.settings) as files,

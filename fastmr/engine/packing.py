@@ -34,7 +34,7 @@ def pack_for_workers(classes: dict[str, type], value: T) -> Parcel[T]:
     pickler = _OwnPickler(stream)
     try:
         pickler.dump(value)
-        pickler.dump((dict(classes), {}))
+        pickler.dump((dict(classes), {}, {}))
     except Exception:  # the Shipper can do more, and explains what it cannot
         from fastmr.engine.shipping import Shipper
 

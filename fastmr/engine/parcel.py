@@ -1,7 +1,7 @@
 """A value on its way to tasks."""
 
 import sys
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from fastmr.engine.tasks import ScratchFile
 
@@ -22,6 +22,8 @@ class Parcel(Generic[T]):
 class PickledParcel(Parcel[T]):
     """Pickled once, however many tasks get it; see `shipping.Shipper`."""
 
+    is_unpacking = False  # and so perhaps importing the user's modules
+
     def __init__(self, data: bytes, files: list[ScratchFile], fingerprint: bytes) -> None:
         self.data, self.fingerprint = data, fingerprint
         self._files = files  # those inside, where an executor can see them
@@ -41,26 +43,35 @@ class PickledParcel(Parcel[T]):
         import pickle
 
         unpickler = pickle.Unpickler(io.BytesIO(self.data))
-        value: T = unpickler.load()
-        classes, module_data = unpickler.load()
-        if classes:
-            from fastmr._ext.serial.pickling import adopt_classes
-
-            adopt_classes(classes)
-        for (module, name), data in module_data.items():
-            __import__(module)
-            _set_global(vars(sys.modules[module]), name, data)
+        PickledParcel.is_unpacking = True
+        try:
+            value: T = unpickler.load()
+            Extras(*unpickler.load()).install()
+        finally:
+            PickledParcel.is_unpacking = False
         return value
 
 
-def _set_global(namespace: dict[str, Any], name: str, data: Any) -> None:
-    """In place where it can be, since other objects may refer to the module's own container."""
-    current = namespace.get(name)
-    same_kind = type(current) == type(data)  # noqa: E721
-    if same_kind and isinstance(current, list):
-        current[:] = data
-    elif same_kind and isinstance(current, dict | set):
-        current.clear()
-        current.update(data)
-    else:
-        namespace[name] = data
+class Extras(NamedTuple):
+    """What the code in a parcel needs besides itself."""
+
+    classes: dict[str, type]
+    module_data: dict[tuple[str, str], bytes]
+    cells: dict[str, Any]  # the source of a notebook's cells, for tracebacks
+
+    def install(self) -> None:
+        if self.classes:
+            from fastmr._ext.serial.pickling import adopt_classes
+
+            adopt_classes(self.classes)
+        for cls in self.classes.values():
+            if cls.__module__ in ("__main__", "__job__"):  # where the user's pickles look for it
+                setattr(sys.modules["__main__"], cls.__qualname__, cls)
+        if self.module_data:
+            from fastmr.engine.module_data import apply_module_data
+
+            apply_module_data(self.module_data)
+        if self.cells:
+            import linecache
+
+            linecache.cache.update(self.cells)

@@ -16,16 +16,19 @@ _LIBRARY_FOLDERS = (
     os.path.dirname(os.path.dirname(__file__)) + os.sep,
 )
 _SCALARS = {type(None), bool, int, float, complex, str, bytes, range}
-_CONTAINERS = {tuple, frozenset, list, set, dict}
 # Modules whose instances cannot change, or not in a way that could reach a result.
-_VALUE_MODULES = {"datetime", "decimal", "fractions", "pathlib", "re"}
-_INERT_MODULES = _VALUE_MODULES | {"_struct", "logging", "operator", "typing", "zoneinfo"}
+_INERT_MODULES = {"datetime", "decimal", "fractions", "pathlib", "re"}
+_INERT_MODULES |= {"_struct", "logging", "operator", "typing", "zoneinfo"}
 _INERT_TYPES = {"object", "ufunc", "_ArrayFunctionDispatcher", "_tuplegetter", "_abc_data"}
 _REFLECTION = {"globals", "setattr", "vars", "exec", "eval", "__import__", "__dict__"}
 
 
 def _is_library_file(path: str | None) -> bool:
-    return not path or path.startswith(_LIBRARY_FOLDERS) or "-packages" + os.sep in path
+    return not path or path.startswith(_LIBRARY_FOLDERS) or _is_installed(path)
+
+
+def _is_installed(path: str) -> bool:
+    return "/site-packages/" in path or "/dist-packages/" in path
 
 
 def is_library(module: ModuleType) -> bool:
@@ -36,15 +39,41 @@ def is_library(module: ModuleType) -> bool:
     return _is_library_file(path)
 
 
+_library_names: set[str] = set()
+
+
+def own_files() -> Iterator[str]:
+    """Those of the user's modules that this process has imported."""
+    for name in sys.modules.keys() - _library_names - {"__main__"}:
+        module = sys.modules.get(name)
+        if not isinstance(module, ModuleType) or is_library(module):
+            _library_names.add(name)
+        elif (path := vars(module).get("__file__")) and os.path.exists(path):
+            yield path
+
+
+def last_edit() -> float:
+    return max(map(os.path.getmtime, own_files()), default=0)
+
+
 def _package(value: Any) -> str:
     return str(getattr(value, "__module__", "")).partition(".")[0]
 
 
-def _is_plain(value: object) -> bool:
-    if type(value) in _CONTAINERS:
-        items = value.items() if isinstance(value, dict) else value
-        return all(map(_is_plain, items))  # type: ignore[call-overload]
-    return type(value) in _SCALARS or _package(type(value)) in _VALUE_MODULES
+def _is_imported(cls: type) -> bool:
+    """Whether a worker gets the class by importing its module."""
+    module = sys.modules.get(cls.__module__)
+    return _is_settled(module) and getattr(module, cls.__qualname__, None) is cls
+
+
+def _is_settled(module: ModuleType | None) -> bool:
+    """Not a script, and not a module that is still being imported: those travel whole."""
+    spec = getattr(module, "__spec__", None)
+    return (
+        module is not None
+        and module.__name__ != "__main__"
+        and not getattr(spec, "_initializing", False)
+    )
 
 
 def _codes(code: CodeType) -> Iterator[CodeType]:
@@ -61,7 +90,8 @@ class Reach:
         self.has_state = False
         self.uses_modules = False  # of the user's own, whose state outlives a task
         self.imported_later: set[str] = set()  # those that are imported inside a function
-        self._globals: dict[tuple[str, str], object] = {}
+        # What the code reads from the user's modules, by (module, name or Class.name).
+        self.module_data: dict[tuple[str, str], object] = {}
         self._own_packages = {_package(root) for root in roots} - {"builtins", "functools"}
         self._stored: set[str] = set()  # attributes that methods assign
         self._class_data: set[str] = set()
@@ -73,11 +103,6 @@ class Reach:
                 seen[id(value)] = value
                 pending.extend(self._visit(value))
         self.has_state |= bool(self._stored & self._class_data)
-
-    @property
-    def module_data(self) -> dict[tuple[str, str], object]:
-        """The plain data that the code reads from the user's modules, by (module, name)."""
-        return {place: value for place, value in self._globals.items() if _is_plain(value)}
 
     def _is_own(self, value: object) -> bool:
         module = sys.modules.get(getattr(value, "__module__", ""))
@@ -125,6 +150,8 @@ class Reach:
                 yield member
             elif not name.startswith("__") and name != "_field_defaults":
                 self._class_data.add(name)
+                if _is_imported(cls) and not name.startswith(("_abc", "_field")):
+                    self.module_data[cls.__module__, f"{cls.__qualname__}.{name}"] = member
                 yield member
 
     def _visit_function(self, function: FunctionType) -> Iterator[object]:
@@ -134,6 +161,9 @@ class Reach:
             except ValueError:  # not assigned yet
                 continue
         if not self._is_own(function):
+            if _is_installed(function.__code__.co_filename):  # a shallow look, at this one alone
+                steps = dis.get_instructions(function)
+                self.has_state |= any(step.opname == "STORE_GLOBAL" for step in steps)
             return
         yield from function.__defaults__ or ()
         yield from (function.__kwdefaults__ or {}).values()
@@ -148,6 +178,9 @@ class Reach:
                 loaded.add(instruction.argval)
             elif instruction.opname == "IMPORT_NAME":
                 self._note_import(instruction.argval)
+                module = sys.modules.get(instruction.argval)
+                if module and not is_library(module):
+                    yield from self._visit_namespace(vars(module), names, names, set())
         yield from self._visit_namespace(function.__globals__, loaded, names, set())
 
     def _note_store(self, instruction: dis.Instruction, outermost: CodeType) -> None:
@@ -180,13 +213,13 @@ class Reach:
         """The globals that are used, and the attributes that may be read from modules."""
         name = namespace.get("__name__", "__main__")
         module = sys.modules.get(name)
-        imported = name != "__main__" and module is not None and vars(module) is namespace
+        imported = _is_settled(module) and vars(module) is namespace
         self.uses_modules |= imported
         for key in used & namespace.keys():
             value = namespace[key]
             if not isinstance(value, ModuleType):
                 if imported and not key.startswith("__"):
-                    self._globals[name, key] = value
+                    self.module_data[name, key] = value
                 yield value
             elif value.__name__ not in entered and (
                 not is_library(value) or value.__name__.partition(".")[0] in self._own_packages

@@ -1,5 +1,6 @@
 """One run's resources: its options, scratch folder and executor."""
 
+import itertools
 import os
 import sys
 import time
@@ -11,17 +12,18 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from fastmr.engine.executors.inline import InlineExecutor, ThreadExecutor
 from fastmr.engine.history import History, Phase, Span
 from fastmr.engine.options import Options
-from fastmr.engine.parcel import Parcel
+from fastmr.engine.parcel import Parcel, PickledParcel
 from fastmr.engine.scratch import SCRATCH_PREFIX, KeptFolder, TemporaryFolder
 from fastmr.engine.session import Session
 from fastmr.engine.tasks import Done, Executor, ScratchFile, Task
 from fastmr.engine.workspace import make_workspace
-from fastmr.errors import FastmrError, RecordError, as_job_error
+from fastmr.errors import FastmrError, RecordError, UsageError, as_job_error
 
 if TYPE_CHECKING:
     from fastmr.engine.cluster.executor import RayExecutor
 
 T = TypeVar("T")
+_unnamed_runs = itertools.count()  # a script that is run again makes the same calls in turn
 _SLOW_REMOVAL_BYTES = 32 << 20
 
 
@@ -48,9 +50,14 @@ class Run:
         self._pack: Callable[[Any], Parcel[Any]] = Parcel
 
     def __enter__(self) -> Self:
+        if PickledParcel.is_unpacking:
+            raise UsageError(
+                "a module that workers import runs a job as it is imported; "
+                'put that under `if __name__ == "__main__":`'
+            )
         self.scratch = TemporaryFolder(self.options.tmp, SCRATCH_PREFIX)
         if self.options.resume:
-            script = "" if self._key else sys.argv[0]
+            script = "" if self._key else f"{sys.argv[0]}:{next(_unnamed_runs)}"
             self._kept = KeptFolder(self.options.tmp, f"{os.getcwd()}:{self._key}:{script}")
         self.token = self._kept.token() if self._kept else os.urandom(16)
         return self

@@ -1,5 +1,7 @@
 """Warm workers, shared by several runs."""
 
+import _thread
+import os
 from contextlib import ExitStack, closing
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Self
@@ -21,7 +23,7 @@ class Session:
         self.cleanup = ExitStack()
 
     def __enter__(self) -> Self:
-        self._token = _current.set(self)
+        self._token, self._owner = _current.set(self), (os.getpid(), _thread.get_ident())
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -31,7 +33,9 @@ class Session:
 
     @staticmethod
     def current() -> "Session | None":
-        return _current.get()
+        """Other threads and forked children may inherit it, but cannot share its pipes."""
+        session = _current.get()
+        return session if session and session._owner == (os.getpid(), _thread.get_ident()) else None
 
     @property
     def pool(self) -> "WorkerPool":

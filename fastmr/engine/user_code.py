@@ -1,6 +1,5 @@
 """A user's mapper, combiner or reducer, in any of its forms, ready to be called."""
 
-import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -17,11 +16,15 @@ class UserCode:
 
     def __init__(self, code: Any, role: str) -> None:
         self.code, self.role = code, role
+        self._make: Callable[[], Lifecycle] | None = None
         base, self._method = (Mapper, "map") if role == "mapper" else (Reducer, "reduce")
         cls = code if isinstance(code, type) else type(code)
         self.has_lifecycle = issubclass(cls, base)
         if self.has_lifecycle:
             function = getattr(object.__new__(cls), self._method)
+            misnamed = base.__name__.lower()
+            if hasattr(cls, misnamed) and getattr(cls, self._method) is getattr(base, self._method):
+                raise UsageError(f"{cls.__name__} should name its {misnamed}() {self._method}()")
         elif callable(code) and not isinstance(code, type):
             function = code
         else:
@@ -35,9 +38,7 @@ class UserCode:
             yield self.code
             return
         with self._blamed(context, "constructor"):
-            instance: Lifecycle = (
-                self.code() if isinstance(self.code, type) else copy.deepcopy(self.code)
-            )
+            instance = self._new_instance()
         with self._blamed(context, "setup"):
             emit_result(context, instance.setup(context))
         try:
@@ -48,6 +49,18 @@ class UserCode:
             raise
         with self._blamed(context, "cleanup"):
             emit_result(context, instance.cleanup(context))
+
+    def _new_instance(self) -> Lifecycle:
+        if self._make is None and isinstance(self.code, type):
+            self._make = self.code
+        elif self._make is None:
+            from fastmr.engine.copying import copier
+
+            self._make = copier(self.code)
+        return self._make()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_make": None}
 
     @contextmanager
     def _blamed(self, context: Context, method: str) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """Text in encodings whose bytes cannot be cut into lines as they are, such as UTF-16."""
 
 import codecs
+import errno
 import io
 from functools import cache
 from typing import IO, Any
@@ -32,7 +33,11 @@ class _Recoder(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._text.read(len(buffer) // 4).encode("utf-8", "surrogatepass")
+        try:
+            data = self._text.read(len(buffer) // 4).encode("utf-8", "surrogatepass")
+        except UnicodeError as error:  # bad bytes are marked instead, so this is the missing BOM
+            message = f"{error}; name the byte order too, as in utf-16-le"
+            raise OSError(errno.EILSEQ, message) from None
         buffer[: len(data)] = data
         return len(data)
 

@@ -42,7 +42,15 @@ def test_overwrite_replaces_only_once_the_new_output_is_complete(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "stranger", ["notes.txt", ".git/config", "part-r-00000.bak", "a/part-00000"]
+    "stranger",
+    [
+        "notes.txt",
+        ".git/config",
+        "part-r-00000.bak",
+        "result.txt",
+        "notes-r-20240.xlsx",
+        "a/part-00000",
+    ],
 )
 def test_overwrite_spares_what_no_job_wrote(stranger, write, tmp_path):
     fastmr.Job().run(OLD, tmp_path / "out")

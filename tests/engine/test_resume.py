@@ -30,7 +30,7 @@ def total(word, counts):
 
 def scale(word, count, context):
     log("scale", word)
-    yield word, count * context.conf.get_int("scale", 1)
+    yield word, count * context.conf.get_int("scale", 1) * int(os.environ.get("TIMES", 1))
 
 job = fastmr.Job(Words, total).then(fastmr.Job(scale))
 """
@@ -44,14 +44,14 @@ def attempt(write, tmp_path):
     for word in "abcd":
         write(f"in/{word}", f"{word}\n")
 
-    def attempt(*options, failing=None, workers=1):
+    def attempt(*options, failing=None, workers=1, env=None):
         for path in [*tmp_path.glob("fail-*"), *tmp_path.glob("log")]:
             path.unlink()
         if failing:
             write(f"fail-{failing}", "")
         arguments = "run", "job.py", "in", "-o", "out", "--split-size", 2, "--tmp", "tmp"
         finished = cli(
-            *arguments, "--workers", workers, *options, cwd=tmp_path, status=bool(failing)
+            *arguments, "--workers", workers, *options, cwd=tmp_path, status=bool(failing), env=env
         )
         assert failing or b"lines                                  4" in finished.stderr
         return Counter((tmp_path / "log").read_text().split())
@@ -101,6 +101,12 @@ def test_changed_settings_are_redone(attempt, tmp_path):
     attempt("--resume", failing="scale-d")
     attempt("--resume", "-D", "scale=3")
     assert output(tmp_path) == list("a3b3c3d3")
+
+
+def test_a_changed_variable_is_redone_where_it_was_read(attempt, tmp_path):
+    attempt("--resume", failing="scale-d")
+    assert attempt("--resume", env={"TIMES": "4", "UNREAD": "x"})["scale"] == 4
+    assert output(tmp_path) == list("a4b4c4d4")
 
 
 def test_kept_work_that_others_could_write_is_not_loaded(attempt, tmp_path):

@@ -45,6 +45,7 @@ def test_mixed_sums_are_rounded_once(values, split_size):
         ([math.inf, 1.0, -math.inf], math.nan),
         ([1, math.nan], math.nan),
         ([Decimal("0.10"), 1, Decimal("0.20")], Decimal("1.30")),
+        ([Decimal("1e28"), Decimal(1), Decimal("-1e28"), 1], Decimal(2)),
         ([Fraction(1, 3)] * 3, Fraction(1)),
     ],
 )
@@ -85,3 +86,5 @@ def test_nan_is_the_largest_wherever_it_stands(values):
 def test_means_of_means_are_refused(combiner):
     with pytest.raises(fastmr.UsageError, match="cannot be a combiner"):
         fastmr.Job(reducer=combiner, combiner=combiner)
+    with pytest.raises(fastmr.UsageError, match="would depend on the splits"):
+        fastmr.Job(reducer=combiner, combiner=fastmr.Sum())

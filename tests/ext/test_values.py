@@ -1,3 +1,4 @@
+import enum
 import io
 import json
 import pickle
@@ -7,6 +8,7 @@ from datetime import date
 from decimal import Decimal
 
 import numpy as np
+import pandas
 import pytest
 from hypothesis import given, settings, strategies as st
 
@@ -148,8 +150,17 @@ def test_text_has_json_for_containers_and_repr_for_numbers(containers, numbers):
         (-5, Counter("aab"), b'-5\t{"a": 2, "b": 1}\n'),
         ("k", namedtuple("Pair", "a b")(1, date(2020, 1, 2)), b'k\t[1, "2020-01-02"]\n'),
         ("k", {(1, "a"): b"x"}, b'k\t{"[1, \\"a\\"]": "x"}\n'),
+        ("k", enum.Flag("Mode", "READ").READ, b"k\tMode.READ\n"),
+        ("k", Frozen([Frozen(1)]), b'k\t{"content": [{"content": 1}]}\n'),
+        ("k", np.datetime64("2020-01-02", "ns"), b"k\t2020-01-02T00:00:00.000000000\n"),
         ("k", Decimal("1.10"), b"k\t1.10\n"),
     ],
 )
 def test_text_of_each_kind(key, value, line):
     assert as_text([(key, value)]) == line
+
+
+@pytest.mark.parametrize("value", [object(), iter([1]), pandas.DataFrame({"a": [1]})])
+def test_what_has_no_faithful_text_is_refused_by_name(value):
+    with pytest.raises(fastmr.JobError, match=f"{type(value).__name__} has no text form"):
+        as_text([("k", value)])

@@ -26,6 +26,7 @@ def listed(write, tmp_path, monkeypatch):
         ("in/[^a].txt", ["b.txt"]),
         ("in/{b,a/z}.txt", ["a/z.txt", "b.txt"]),
         ("in/_d/*", ["_d/c.txt"]),
+        ("i?/b.txt", ["b.txt"]),
         ("in/_skip", ["_skip"]),
         ("in/o[1] é", ["o[1] é/x"]),
         (["in/b.txt", "in/a.txt", "in/b.txt"], ["b.txt", "a.txt", "b.txt"]),

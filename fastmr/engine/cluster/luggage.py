@@ -23,7 +23,8 @@ def pack(archive: str, workspace: str | None, imported_later: Iterable[str]) -> 
 
 def unpack(archive: str, folder: str) -> None:
     with tarfile.open(archive) as tar:
-        tar.extractall(folder, filter="data")
+        tar.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
+        tar.extractall(folder)
 
 
 def _loaded_modules() -> Iterator[tuple[str, str]]:

@@ -19,8 +19,7 @@ import ray
 from fastmr.engine import machine
 from fastmr.engine.cluster import luggage
 from fastmr.engine.executors.pool import WorkerPool
-from fastmr.engine.executors.process import current_surroundings
-from fastmr.engine.executors.worker import Surroundings
+from fastmr.engine.executors.surroundings import Surroundings, current_surroundings
 from fastmr.engine.scratch import SCRATCH_PREFIX, check_private, sweep, unique_name
 from fastmr.engine.tasks import NODE_SCRATCH, Attempt, Done, Task, scratch_files_in
 from fastmr.errors import FastmrError, JobError, as_job_error
@@ -34,7 +33,7 @@ class Site(NamedTuple):
 
     name: str  # of the scratch folder
     tmp: str | None  # its parent; by default the node's own choice
-    folder: str  # the driver's working folder, used if the node has it
+    surroundings: Surroundings  # the driver's; its folder is used if the node has it
 
     @property
     def scratch(self) -> str:
@@ -170,13 +169,15 @@ def _pool(site: Site, unpacked: str) -> WorkerPool:
         while _pools:
             _pools.popitem()[1].close()
         workspace = os.path.join(unpacked, luggage.WORKSPACE)
-        folder = next(filter(os.path.isdir, [workspace, site.folder, unpacked]))
-        _, import_path, environment = current_surroundings()
+        folder = next(filter(os.path.isdir, [workspace, site.surroundings.folder, unpacked]))
+        here = current_surroundings()
         _pools[key] = WorkerPool(
-            Surroundings(
-                folder,
-                [os.path.join(unpacked, luggage.CODE), *import_path, workspace],
-                environment | {NODE_SCRATCH: os.path.dirname(unpacked)},
+            here._replace(
+                folder=folder,
+                import_path=[os.path.join(unpacked, luggage.CODE), *here.import_path, workspace],
+                environment=here.environment | {NODE_SCRATCH: os.path.dirname(unpacked)},
+                arguments=site.surroundings.arguments,
+                decimal_context=site.surroundings.decimal_context,
             )
         )
     return _pools[key]

@@ -1,9 +1,9 @@
 """Puts a run on a cluster."""
 
-import os
 from contextlib import closing
 from typing import TYPE_CHECKING
 
+from fastmr.engine.executors.surroundings import current_surroundings
 from fastmr.engine.options import MIN_TASK_MEMORY
 from fastmr.engine.scratch import SCRATCH_PREFIX, unique_name
 from fastmr.engine.session import Session
@@ -34,7 +34,8 @@ def start_cluster(run: "Run", workspace: str | None, imported_later: set[str]) -
     seats = seats[: max(memory // MIN_TASK_MEMORY, 1)]
     run.options = run.planning = options._replace(workers=len(seats), memory=memory)
     name = unique_name(SCRATCH_PREFIX)
-    site = Site(name, options.tmp if options.given.get("tmp") else None, os.getcwd())
+    here = current_surroundings()._replace(environment={})  # it may hold credentials
+    site = Site(name, options.tmp if options.given.get("tmp") else None, here)
     executor = RayExecutor(
         seats, site, run.scratch.path, workspace, imported_later, run.shared_paths
     )

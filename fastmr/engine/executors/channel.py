@@ -1,5 +1,6 @@
 """Pickled messages over a pair of pipes."""
 
+import _thread
 import os
 import pickle
 from typing import Any
@@ -8,12 +9,14 @@ from typing import Any
 class Channel:
     def __init__(self, incoming: int, outgoing: int) -> None:
         self.incoming, self.outgoing = incoming, outgoing
+        self._sending = _thread.allocate_lock()  # a task's own threads may log
 
     def send(self, message: object) -> None:
         data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
         left = memoryview(len(data).to_bytes(8) + data)
-        while left:
-            left = left[os.write(self.outgoing, left) :]
+        with self._sending:
+            while left:
+                left = left[os.write(self.outgoing, left) :]
 
     def receive(self) -> Any:
         """Raises EOFError if the other side is gone."""

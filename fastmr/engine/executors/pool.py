@@ -6,8 +6,8 @@ from collections.abc import Generator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from fastmr.engine.executors.process import WorkerProcess, current_surroundings
-from fastmr.engine.executors.worker import Surroundings
+from fastmr.engine.executors.process import WorkerProcess
+from fastmr.engine.executors.surroundings import Surroundings, current_surroundings
 from fastmr.engine.tasks import Done, Task
 from fastmr.errors import JobError
 
@@ -25,8 +25,19 @@ class WorkerPool:
     def warm_up(self, workers: int, workspace: str | None) -> None:
         """Get ready for a run. Workers boot while the driver is still planning."""
         self._surroundings = current_surroundings(workspace)
+        self._retire_stale()
         for seat in range(workers):
             self._worker(seat)
+
+    def _retire_stale(self) -> None:
+        """Those that may have imported one of the user's modules before it was last edited."""
+        if used := [seat for seat, worker in self._workers.items() if worker.is_used]:
+            from fastmr.engine.reach import last_edit
+
+            edited = last_edit()
+            for seat in used:
+                if self._workers[seat].started <= edited:
+                    self._retire(seat)
 
     def close(self) -> None:
         for worker in self._workers.values():
@@ -97,9 +108,15 @@ class WorkerPool:
             worker = self._workers[seat]
             if worker.channel.incoming in ready:
                 try:
-                    replies.append((seat, worker.channel.receive()))
+                    reply = worker.channel.receive()
                 except EOFError:
-                    replies.append((seat, None))
+                    reply = None
+                if isinstance(reply, dict):
+                    from fastmr.engine.executors.logs import replay
+
+                    replay(reply)
+                else:
+                    replies.append((seat, reply))
             elif not ready and worker.has_exited():  # a child of its own holds the pipe open
                 replies.append((seat, None))
         return replies

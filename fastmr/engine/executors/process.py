@@ -4,24 +4,17 @@ import fcntl
 import os
 import signal
 import sys
+import time
 from contextlib import suppress
 
 from fastmr.engine.executors.channel import Channel
-from fastmr.engine.executors.worker import LIFELINE, REPLIES, REQUESTS, Surroundings
+from fastmr.engine.executors.surroundings import Surroundings
+from fastmr.engine.executors.worker import LIFELINE, REPLIES, REQUESTS
 
 _BOOT = (
     "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:];"
     "from fastmr.engine.executors.worker import main; main()"
 )
-# Workers already fill the cores, so libraries should not add threads of their own.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-
-
-def current_surroundings(workspace: str | None = None) -> Surroundings:
-    """Tasks work in the driver's folder, or in a `workspace`, from which they can also import."""
-    environment = {**_ONE_THREAD, **os.environ, "PYTHONHASHSEED": "0"}
-    import_path = [os.path.abspath(path) for path in [*sys.path, workspace] if path is not None]
-    return Surroundings(workspace or os.getcwd(), import_path, environment)
 
 
 def _pipe() -> tuple[int, int]:
@@ -43,12 +36,18 @@ class WorkerProcess:
         theirs = {REQUESTS: requests[0], REPLIES: replies[1], LIFELINE: lifeline[0]}
         self.channel, self._lifeline = Channel(replies[0], requests[1]), lifeline[1]
         self.surroundings: Surroundings | None = None  # what it was last told
-        self.is_used = False
+        self.is_used, self.started = False, time.time()
         self._status: int | None = None
         try:
             self.pid = os.posix_spawn(
                 sys.executable,
-                [sys.executable, "-c", _BOOT, *surroundings.import_path],
+                [
+                    sys.executable,
+                    *["-O"] * sys.flags.optimize,
+                    "-c",
+                    _BOOT,
+                    *surroundings.import_path,
+                ],
                 surroundings.environment,
                 file_actions=[
                     *((os.POSIX_SPAWN_DUP2, end, number) for number, end in theirs.items()),

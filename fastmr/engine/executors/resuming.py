@@ -17,19 +17,23 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import fastmr
+from fastmr.engine.executors.surroundings import current_surroundings
 from fastmr.engine.history import History, Span
 from fastmr.engine.options import Options
 from fastmr.engine.parcel import PickledParcel
-from fastmr.engine.reach import is_library
+from fastmr.engine.reach import own_files
 from fastmr.engine.scratch import sync
 from fastmr.engine.tasks import Attempt, Done, Executor, ScratchFile, Task, scratch_files_in
 
 _PROCESS_STARTED = time.time() - time.process_time()  # roughly; a new worker has been busy
 
+_variables_read: dict[str, str] = {}
+
 
 class _Entry(NamedTuple):
     result: Any
     sources: dict[str, str | None]  # digests of the user's modules that the worker imported
+    variables: dict[str, str]  # and of the environment variables that it read
 
 
 class _WatchedTask(Task[_Entry]):
@@ -41,20 +45,33 @@ class _WatchedTask(Task[_Entry]):
         return str(self._task)
 
     def run(self, attempt: Attempt) -> _Entry:
+        _watch_environment()
         result = self._task.run(attempt)
         for path in scratch_files_in(result):
             sync(path)  # the entry may outlive a power cut, so what it names must too
-        modules = [module for module in list(sys.modules.values()) if hasattr(module, "__spec__")]
-        paths = [vars(module).get("__file__") for module in modules if not is_library(module)]
         # A file that changed after it may have been imported is not what ran.
-        return _Entry(
-            result,
-            {
-                path: file_digest(path) if os.stat(path).st_mtime < _PROCESS_STARTED else None
-                for path in paths
-                if path and os.path.exists(path)
-            },
-        )
+        sources = {
+            path: file_digest(path) if os.path.getmtime(path) < _PROCESS_STARTED else None
+            for path in own_files()
+        }
+        return _Entry(result, sources, dict(_variables_read))
+
+
+def _watch_environment() -> None:
+    class Watched(type(os.environ)):  # type: ignore[misc]
+        def __getitem__(self, name: str) -> Any:
+            if name not in _variables_read:
+                is_set = self.encodekey(name) in self._data
+                _variables_read[name] = _text_digest(super().__getitem__(name) if is_set else None)
+            return super().__getitem__(name)
+
+    if type(os.environ).__name__ != Watched.__name__:
+        os.environ.__class__ = Watched
+
+
+def _text_digest(text: str | None) -> str:
+    """A variable may be a credential, and is not written to disk."""
+    return hashlib.sha256(ascii(text).encode()).hexdigest()
 
 
 def file_digest(path: str) -> str:
@@ -144,6 +161,8 @@ def _load(path: str) -> _Entry | None:
     except FileNotFoundError:
         return None
     current = all(file_digest(source) == digest for source, digest in entry.sources.items())
+    environment = current_surroundings().environment
+    current &= all(_text_digest(environment.get(n)) == each for n, each in entry.variables.items())
     return entry if intact and current else None
 
 

@@ -7,30 +7,16 @@ import gc
 import os
 import sys
 import time
-from typing import Any, NamedTuple
+from typing import Any
 
 from fastmr._ext.base.system import die_when_closed
 from fastmr.engine.executors.channel import Channel
+from fastmr.engine.executors.surroundings import Surroundings
 from fastmr.engine.tasks import Attempt, Done, Task, attempt_task
 from fastmr.errors import as_job_error
 
 REQUESTS, REPLIES, LIFELINE = 3, 4, 5  # the descriptors that a worker starts with
 REPORT_SECONDS = 0.2
-
-
-class Surroundings(NamedTuple):
-    """What a worker takes over from its driver, again whenever it has changed."""
-
-    folder: str
-    import_path: list[str]
-    environment: dict[str, str]
-
-    def enter(self) -> None:
-        os.chdir(self.folder)
-        sys.path[:] = self.import_path
-        for name in os.environ.keys() - self.environment.keys():
-            del os.environ[name]
-        os.environ.update(self.environment)
 
 
 def main() -> None:
@@ -49,6 +35,10 @@ def main() -> None:
             request = channel.receive()
             if isinstance(request, Surroundings):
                 request.enter()
+                if request.log_levels is not None:
+                    from fastmr.engine.executors.logs import forward_logs
+
+                    forward_logs(request.log_levels, channel.send)
                 continue
             reply: Done | Exception = _run(channel, *request)
         except BaseException as error:  # sys.exit() in user code too

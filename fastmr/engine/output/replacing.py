@@ -1,6 +1,6 @@
 """When a job may take the place of what is at its output path."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
 
 from fastmr.errors import OutputExistsError
@@ -8,8 +8,8 @@ from fastmr.errors import OutputExistsError
 SUCCESS = "_SUCCESS"
 _NUMBER = "[0-9]" * 5
 # The names that jobs write, here or in Hadoop, less their extensions.
-_JOB_FILES = (SUCCESS, f"part-{_NUMBER}", f"*-[mr]-{_NUMBER}", f"*-[mr]-{_NUMBER}[0-9]")
-_JOB_FILE_NAMES = {"result.txt", "labels.txt"}
+_NUMBERED = (f"part-{_NUMBER}", f"*-[mr]-{_NUMBER}", f"*-[mr]-{_NUMBER}[0-9]")
+_KMEANS_FILES = ("result.txt", "labels.txt")
 
 
 def check_replaceable(
@@ -23,8 +23,9 @@ def check_replaceable(
     if not is_folder:
         raise OutputExistsError(f"will not overwrite {path}, which is not a job's folder")
     names = content()
+    written = _job_files(names)
     for name, is_file in sorted(names.items()):
-        if not (SUCCESS in names and is_file and is_job_file(name)):
+        if not (SUCCESS in names and is_file and name in written):
             reason = "which no job wrote" if SUCCESS in names else f"and no {SUCCESS} from a job"
             raise OutputExistsError(f"will not overwrite {path}: it holds {name}, {reason}")
 
@@ -33,11 +34,13 @@ def holds_input(path: str, input: str) -> OutputExistsError:
     return OutputExistsError(f"will not overwrite {path}: it holds the input {input}")
 
 
-def is_job_file(name: str) -> bool:
-    if name.startswith(".") and name.endswith(".crc"):  # Hadoop's checksums
-        name = name[1:-4]
-    stem, *extensions = name.split(".")
-    copied = any(end.lower() in ("bak", "old", "orig", "backup") for end in extensions)
-    return name in _JOB_FILE_NAMES or (
-        not copied and any(fnmatchcase(stem, pattern) for pattern in _JOB_FILES)
-    )
+def _job_files(names: Collection[str]) -> set[str]:
+    """One job's parts and named outputs all have the same extensions."""
+    stems = {name: name.partition(".")[0] for name in sorted(names)}
+    numbered = [
+        n for n, stem in stems.items() if any(fnmatchcase(stem, each) for each in _NUMBERED)
+    ]
+    first = next((name for name in numbered if name.startswith("part-")), min(numbered, default=""))
+    alike = {name for name in numbered if name.partition(".")[2] == first.partition(".")[2]}
+    written = {SUCCESS, *(alike or _KMEANS_FILES)}
+    return written | {f".{name}.crc" for name in written}  # Hadoop's checksums

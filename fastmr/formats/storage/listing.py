@@ -73,7 +73,7 @@ def _match(at: Location, parts: list[str], wanted: Callable[[str], object]) -> I
     entry = at if isinstance(at, Entry) else _stat(at)
     if entry and not parts:
         yield entry
-    elif entry and entry.kind == "folder":
+    elif entry is not None and entry.kind == "folder":
         part = parts[0].replace("[^", "[!")
         if part == "**":
             found = list(walk(entry, wanted))

@@ -21,7 +21,8 @@ def locate(text: str | os.PathLike[str], settings: Mapping[str, Any]) -> Locatio
         return _local(text)
     if not (separator and scheme.isascii() and scheme.replace("+", "").isalnum()):
         if not (default and text):
-            return Location(LOCAL, text)
+            is_home = text.startswith("~/") and not os.path.isdir("~")
+            return Location(LOCAL, os.path.expanduser(text) if is_home else text)
         return Location(locate(default, settings).store, _absolute(text))
     if rest.startswith("/") and default.startswith(scheme + "://") and default[-1] != "/":
         return Location(locate(default, settings).store, _absolute(rest))

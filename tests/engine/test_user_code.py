@@ -1,0 +1,187 @@
+"""Code in a worker behaves as it would in the user's own process."""
+
+import asyncio
+import decimal
+import logging
+import sys
+
+import numpy as np
+import pytest
+
+import fastmr
+from tests.support import run
+
+LETTERS = fastmr.Records([(number, "a") for number in range(8)])
+
+
+@pytest.fixture
+def script(write, tmp_path):
+    """Runs a script beside a module `own`, and gives what it printed."""
+
+    def script(module, code, folder="my-packages", **options):
+        write(f"{folder}/own.py", module)
+        start = "import fastmr, own\nLETTERS = fastmr.Records([(n, 'a') for n in range(8)])\n"
+        finished = run(sys.executable, write(f"{folder}/main.py", start + code), **options)
+        return (finished.stderr if options else finished.stdout).decode()
+
+    return script
+
+
+def test_numpy_takes_values_as_a_sequence():
+    job = fastmr.Job(reducer=lambda key, values: (key, [np.sum(values), values[-1], values[:1]]))
+    assert dict(job.run(fastmr.Records([(1, 1.0), (1, 3.0)]))) == {1: [4.0, 3.0, [1.0]]}
+
+
+def test_what_a_module_loads_once_stays_loaded(script):
+    module = """
+import functools
+NAMES, ROW = {}, [1]
+ROWS = {"a": ROW}
+@functools.cache
+def load():
+    NAMES["a"] = "Ada"
+def mapper(key, letter):
+    load()
+    yield (NAMES.get(letter), ROWS[letter] is ROW), 1
+"""
+    code = """
+with fastmr.Session():
+    for _ in range(2):
+        print(dict(fastmr.Job(own.mapper, fastmr.Sum()).run(LETTERS, split_size=100, workers=1)))
+"""
+    assert script(module, code) == "{('Ada', True): 8}\n" * 2
+
+
+def test_all_that_the_driver_set_in_a_module_arrives(script):
+    module = """
+import collections, dataclasses, threading, numpy, fastmr
+@dataclasses.dataclass
+class Settings:
+    rate: int = 1
+WEIGHTS, SETTINGS, STOP, LOCK = numpy.zeros(1), Settings(), collections.Counter(), threading.Lock()
+norm, LATE, LOOP = (lambda text: text), 1, {}
+LOOP["self"] = LOOP
+class Mapper(fastmr.Mapper):
+    rate = 1
+    def map(self, key, letter):
+        import own
+        with LOCK:
+            seen = WEIGHTS[0], SETTINGS.rate, STOP["x"], norm(letter), self.rate, own.LATE
+        yield seen, len(LOOP)
+"""
+    code = """
+own.WEIGHTS[0] = own.SETTINGS.rate = own.STOP["x"] = own.Mapper.rate = own.LATE = 5
+own.norm = lambda text: text.upper()
+print(dict(fastmr.Job(own.Mapper, fastmr.Sum()).run(LETTERS)))
+"""
+    assert script(module, code) == "{(5.0, 5, 5, 'A', 5, 5): 8}\n"
+
+
+def test_a_session_notices_a_reloaded_module(script):
+    code = """
+import importlib, pathlib, time
+with fastmr.Session():
+    print(set(dict(fastmr.Job(own.mapper).run(LETTERS))))
+    time.sleep(0.02)
+    pathlib.Path(own.__file__).write_text("def mapper(key, value): yield 'newer', 1")
+    print(set(dict(fastmr.Job(importlib.reload(own).mapper).run(LETTERS))))
+"""
+    assert script("def mapper(key, value): yield 'old', 1", code) == "{'old'}\n{'newer'}\n"
+
+
+def test_state_is_found_in_a_folder_with_any_name(script):
+    module = "n = 0\ndef next_id():\n    global n\n    n += 1\n    return n"
+    code = """
+job = fastmr.Job(reducer=lambda key, values: (own.next_id(), 0))
+print(len(dict(job.run(fastmr.Records(dict.fromkeys(range(500))), workers=2))))
+"""
+    assert script(module, code) == "500\n"
+
+
+def test_a_module_that_runs_its_job_as_it_is_imported(script):
+    module = """
+import fastmr
+def mapper(key, value):
+    yield value, 1
+print(dict(fastmr.Job(mapper, fastmr.Sum()).run(fastmr.Records({0: "a"}))))
+"""
+    assert script(module, "") == "{'a': 1}\n"
+    # Here workers must import it, and would each run its job again.
+    code = "fastmr.Job(own.mapper).run(LETTERS)"
+    assert 'if __name__ == "__main__"' in script(module, code, status=1)
+
+
+def test_a_scripts_own_kinds_of_code(script):
+    code = """
+import functools, pickle, sys
+class Model:
+    weight = 2
+class Failure(fastmr.JobError):
+    pass
+@functools.singledispatch
+def kind(value):
+    return "other"
+kind.register(str, lambda value: "text")
+SAVED = pickle.dumps(Model())
+class Mapper(fastmr.Mapper):
+    @functools.cached_property
+    def model(self):
+        return pickle.loads(SAVED)
+    def map(self, key, letter):
+        yield (kind(letter), isinstance(self.model, Model), sys.argv[0][-7:]), self.model.weight
+class Failing(fastmr.Mapper):
+    def setup(self, context):
+        raise Failure("its own words")
+print(dict(fastmr.Job(Mapper, fastmr.Sum()).run(LETTERS)))
+try:
+    fastmr.Job(Failing).run(LETTERS)
+except fastmr.JobError as error:
+    print("its own words" in str(error))
+"""
+    assert script("", code) == "{('text', True, 'main.py'): 16}\nTrue\n"
+
+
+def test_an_instances_own_references_follow_its_copy():
+    class Collect(fastmr.Mapper):
+        def __init__(self):
+            self.seen, self.library = [], sys
+            self.add, self.size = self.seen.append, lambda: len(self.seen)
+
+        def map(self, key, value):
+            self.add(value)
+
+        def cleanup(self, context):
+            yield "seen", self.size()
+
+    for executor in ("local", "inline"):
+        result = fastmr.Job(Collect(), fastmr.Sum()).run(LETTERS, split_size=300, executor=executor)
+        assert dict(result) == {"seen": 8}
+
+
+def test_a_method_with_mrjobs_name_is_not_taken_for_the_identity():
+    class Words(fastmr.Mapper):
+        def mapper(self, key, value):
+            yield value, 1
+
+    with pytest.raises(fastmr.UsageError, match=r"should name its mapper\(\) map\(\)"):
+        fastmr.Job(Words)
+
+
+def test_threads_that_inherit_a_session_do_not_share_its_workers():
+    def count(name):
+        return dict(fastmr.Job(lambda key, value: (name, 1), fastmr.Sum()).run(LETTERS))
+
+    async def together():
+        return await asyncio.gather(*(asyncio.to_thread(count, name) for name in "abc"))
+
+    assert asyncio.run(together()) == [{name: 8} for name in "abc"]
+
+
+def test_logging_and_the_decimal_context_carry_over(caplog):
+    def mapper(key, value):
+        logging.getLogger("own").info("saw %s", key)
+        yield round(decimal.Decimal("0.125"), 2).as_tuple().digits, None
+
+    with caplog.at_level(logging.INFO), decimal.localcontext(rounding=decimal.ROUND_HALF_UP):
+        assert dict(fastmr.Job(mapper).run(fastmr.Records({7: 0}))) == {(1, 3): None}
+    assert caplog.record_tuples == [("own", logging.INFO, "saw 7")]
