@@ -4,8 +4,6 @@
 The option above keeps GCC from holding a Player in a vector register, which is twice as slow.
 """
 
-import os
-
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport UINT64_MAX, uint64_t
@@ -51,7 +49,12 @@ def merge_runs(paths, Sink sink not None, bytes lower not None=b"", bytes upper=
     if len(readers) <= 1:
         return sum([reader.pump(sink) for reader in readers])
     # Keys between two bounds start as both do, so those bytes need no comparing.
-    return LoserTree(readers, len(os.path.commonprefix([lower, upper or b""]))).pump(sink)
+    cdef size_t shared = 0
+    for low, high in zip(lower, upper or b""):
+        if low != high:
+            break
+        shared += 1
+    return LoserTree(readers, shared).pump(sink)
 
 
 cdef object bound(Py_ssize_t run, bytes key, tuple within):

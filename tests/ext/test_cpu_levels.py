@@ -14,4 +14,4 @@ def test_the_text_kernels_pass_at_each_lower_level(level):
 
 
 def test_an_unknown_level_is_refused():
-    assert b"CPU levels" in cli("--help", env={"FASTMR_CPU_LEVEL": "v9"}, status=1).stderr
+    assert b"CPU levels" in cli("wordcount", "-", env={"FASTMR_CPU_LEVEL": "v9"}, status=2).stderr
