@@ -112,9 +112,11 @@ cdef class RunWriter(Sink):
         self.pending.append(&end, sizeof(Block))
         self.pending.append(self.keys.data, self.keys.size)
         self.pending.append(trailer.padding, -self.keys.size & 7)
-        self.pending.append(&trailer, sizeof(Trailer))
-        cdef Trailer* stored = <Trailer*>(self.pending.data + self.pending.size) - 1
-        stored.checksum = checksum(self.pending.data + start, <uint8_t*>&stored.checksum)
+        cdef size_t summed = <uint8_t*>&trailer.checksum - <uint8_t*>&trailer
+        self.pending.append(&trailer, summed)  # aligned in the file, but not in the buffer
+        trailer.checksum = checksum(self.pending.data + start,
+                                    self.pending.data + self.pending.size)
+        self.pending.append(<uint8_t*>&trailer + summed, sizeof(Trailer) - summed)
         self.write_pending()
 
 

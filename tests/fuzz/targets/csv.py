@@ -29,7 +29,7 @@ def check(case):
     file = case.file(data)
     whole = outcome(table, file, [file])
     try:
-        splits = table.splits(file, min(case.split_size(data), len(data) - 1) or 1)
+        splits = table.splits(file, max(case.split_size(data) - 2, 1))
     except JobError:
         assert whole is None
         return

@@ -52,6 +52,8 @@ def check(case):
         pumped = Collected()
         assert sum(table.read(split).pump(pumped.context) for split in splits) == len(whole)
         assert_same(pumped.finish(), whole)
+    elif not file.layout.columns:  # there are no rows to read in bulk
+        return
     else:
         room = array("d", bytes(8 * len(file.layout.columns) * case.choose(300, 1, 5)))
         found = []
