@@ -34,6 +34,8 @@ def dotted(path: Path) -> str:
 
 
 def extension(name: str, source: Path, flags: list[str]) -> Extension:
+    if "# distutils: language = c++" in source.read_text(encoding="utf-8"):
+        flags = [*flags, "-std=c++17"]  # for <charconv>; Apple's compiler defaults to less
     return Extension(
         name,
         [str(source)],

@@ -28,9 +28,6 @@ if TYPE_CHECKING:
 AnyOutput = str | os.PathLike[str] | IO[bytes] | None
 
 
-__all__ = ["INLINE_BYTES", "AnyOutput", "Output", "run_sources", "run_steps"]
-
-
 def run_steps(
     steps: Sequence[Step], input: AnyInput, output: AnyOutput, options: Options
 ) -> Result:

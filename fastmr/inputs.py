@@ -72,7 +72,10 @@ def find_sources(input: AnyInput, run: Run) -> list[Source]:
     if hasattr(input, "__arrow_c_stream__"):
         from fastmr.formats.arrow import arrow_source
 
-        return [Source(*arrow_source(input, run.scratch.path))]
+        splits, reader = arrow_source(input, run.scratch.path)
+        for split in splits:
+            split.path = ScratchFile(split.path)
+        return [Source(splits, reader)]
     if isinstance(input, list | tuple):
         return [source for item in input for source in find_sources(item, run)]
     raise UsageError(

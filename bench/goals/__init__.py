@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from fastmr.bench.timing import FASTMR, WARM_BYTES as WARM_BYTES, bytes_to_warm, time_command
+from fastmr.bench.timing import FASTMR, bytes_to_warm, time_command
 from fastmr.bench.workloads import Workload, files_in
 
 # Runs one side on (input files, output path), and returns its seconds.

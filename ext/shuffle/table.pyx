@@ -12,7 +12,12 @@ from fastmr._ext.base.bits cimport (
 from fastmr._ext.shuffle.records cimport BATCH_RECORDS, shared_size
 from fastmr._ext.shuffle.sorter cimport Entry
 
-cdef size_t FIRST_SLOTS = 4096
+
+cdef enum:
+    FIRST_SLOTS = 4096
+    DENSE_SLOTS = 1 << 17
+    MOVED_SLOTS = 1024
+
 # Random, so that no input can be made to collide. Output is sorted, and never shows them.
 cdef uint64_t FIRST_SEED = int.from_bytes(os.urandom(8))
 cdef uint64_t SECOND_SEED = int.from_bytes(os.urandom(8))
@@ -38,7 +43,7 @@ cdef class KeyTable:
             needed += records[index].key_size + records[index].hint_size
         cdef size_t keys = self.count + count, slots = self.mask + <size_t>1
         # A small index is kept sparse, as a collision costs a mispredicted branch.
-        cdef bint crowded = keys * (8 if slots < 1 << 17 else 2) > slots
+        cdef bint crowded = keys * (8 if slots < DENSE_SLOTS else 2) > slots
         outside += (3 if crowded else 1) * slots * sizeof(Slot) + 2 * keys * sizeof(Entry)
         if self.count and needed + outside > self.memory:
             return False
@@ -50,16 +55,10 @@ cdef class KeyTable:
 
     cdef int _grow(self, size_t slots) except -1:
         cdef Arena grown = Arena(slots * sizeof(Slot))
-        cdef Slot* new = <Slot*>grown.data
-        cdef Slot* old = <Slot*>self.index.data if self.count else NULL
-        cdef size_t index, place
-        memset(new, 0, grown.capacity)  # a page that is first read would fault twice
-        for index in range(self.mask + <size_t>1 if self.count else 0):
-            if old[index].offset:
-                place = old[index].hash & (slots - 1)
-                while new[place].offset:
-                    place = (place + 1) & (slots - 1)
-                new[place] = old[index]
+        cdef size_t start
+        memset(grown.data, 0, grown.capacity)  # a page that is first read would fault twice
+        for start in range(0, self.mask + <size_t>1 if self.count else 0, MOVED_SLOTS):
+            move_slots(<Slot*>self.index.data + start, <Slot*>grown.data, slots - 1)
         self.index, self.mask = grown, slots - 1
         return 0
 
@@ -74,7 +73,9 @@ cdef class KeyTable:
             prefetch(&slots[hashes[index] & mask])
         for index in range(count):
             place = hashes[index] & mask
-            while unlikely((slots[place].hash != hashes[index]) & (slots[place].offset != 0)):
+            if mask >= DENSE_SLOTS:  # collisions are common here, so one step takes no branch
+                place = (place + is_other(slots[place], hashes[index])) & mask
+            while unlikely(is_other(slots[place], hashes[index])):
                 place = (place + 1) & mask
             places[index] = place
             prefetch(rows + slots[place].offset - before_key)
@@ -112,6 +113,24 @@ cdef class KeyTable:
         memset(self.index.data, 0, self.index.capacity)
         self.used = self.count = 0
         return 0
+
+
+cdef inline bint is_other(Slot slot, uint32_t hash) noexcept nogil:
+    return (slot.hash != hash) & (slot.offset != 0)
+
+
+cdef void move_slots(const Slot* old, Slot* new, size_t mask) noexcept nogil:
+    cdef Slot[MOVED_SLOTS] taken
+    cdef size_t index, place, count = 0
+    for index in range(<size_t>MOVED_SLOTS):  # without a branch, as half of them are free
+        taken[count] = old[index]
+        count += old[index].offset != 0
+    for index in range(count):
+        place = taken[index].hash & mask
+        place = (place + (new[place].offset != 0)) & mask
+        while unlikely(new[place].offset):
+            place = (place + 1) & mask
+        new[place] = taken[index]
 
 
 cdef inline uint32_t hash_key(const uint8_t* key, size_t size) noexcept nogil:

@@ -21,7 +21,7 @@ from fastmr._ext.text.scan cimport scanner
 
 def write_many(Context context not None, keys, values):
     """Write a record for each key. `values` has as many items, or is one value for all."""
-    from fastmr.formats.columns import aligned_pieces
+    from fastmr._ext.task.column_pieces import aligned_pieces
     for key_column, value_column, count in aligned_pieces(keys, values):
         write_columns(context, key_column, value_column, count)
 

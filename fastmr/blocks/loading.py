@@ -20,12 +20,12 @@ from fastmr.blocks.reading import (
 from fastmr.blocks.rounds import BlockSet
 from fastmr.blocks.tables import ArrayTable, FileTable, Table
 from fastmr.counters import ENGINE_COUNTERS
-from fastmr.driver import INLINE_BYTES
 from fastmr.engine.output.destinations import Destination
 from fastmr.engine.phases import StepRunner
 from fastmr.engine.plan import Source
 from fastmr.engine.run import Run
 from fastmr.engine.scratch import unique_name
+from fastmr.engine.session import INLINE_BYTES
 from fastmr.engine.splitting import total_work
 from fastmr.engine.tasks import ScratchFile
 from fastmr.errors import UsageError, brief

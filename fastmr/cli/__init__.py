@@ -5,6 +5,8 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice, pairwise
 
 import fastmr
 from fastmr.engine.machine import cores
@@ -46,8 +48,15 @@ def _expects_workers(command: str, arguments: Sequence[str]) -> bool:
     """A guess, made before the arguments are parsed. A wrong one costs only a little time."""
     if command in ("fs", "bench", "gen") or any(each.startswith("--workers") for each in arguments):
         return False
-    size = sum(os.path.getsize(each) for each in arguments if os.path.isfile(each))
-    return command in ("run", "streaming", "mrjob") or size > INLINE_BYTES
+    if command in ("run", "streaming", "mrjob"):
+        return True
+    inputs = [each for before, each in pairwise(["", *arguments[:50]]) if before != "-o"]
+    with suppress(OSError):
+        for folder in list(filter(os.path.isdir, inputs)):
+            with os.scandir(folder) as entries:
+                inputs += [entry.path for entry in islice(entries, 50)]
+        return sum(map(os.path.getsize, filter(os.path.isfile, inputs))) > INLINE_BYTES
+    return False
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -58,7 +58,9 @@ def add_inputs(parser: argparse.ArgumentParser) -> None:
 
 def parse(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> argparse.Namespace:
     """`settings` has all that the generic options set, and options that are unset follow it."""
-    options = parser.parse_intermixed_args(arguments)
+    options, left_over = parser.parse_known_args(arguments)
+    if left_over:  # inputs among the options; that parse is slower
+        options = parser.parse_intermixed_args(arguments)
     settings = options.settings = read_settings(options)
     if not options.follows_site:
         settings = read_settings(options, site=False)

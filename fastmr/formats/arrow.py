@@ -67,8 +67,6 @@ class ArrowStreamFormat(ColumnarInputFormat):
 
 def arrow_source(table: Any, scratch: str) -> tuple[list[Split], InputFormat]:
     """Copy a table, data frame or stream of batches to where tasks can read it."""
-    from fastmr.engine.tasks import ScratchFile
-
     pa, splits, rows = load_pyarrow(), [], 0
     try:
         reader = pa.RecordBatchReader.from_stream(table)
@@ -81,7 +79,7 @@ def arrow_source(table: Any, scratch: str) -> tuple[list[Split], InputFormat]:
             descriptor, path = tempfile.mkstemp(prefix="table-", dir=scratch)
             with open(descriptor, "wb") as file, pa.ipc.new_stream(file, whole.schema) as writer:
                 writer.write_batch(whole.slice(start, step))
-            splits.append(Split(ScratchFile(path), os.path.getsize(path), "<table>", rows + start))
+            splits.append(Split(path, os.path.getsize(path), "<table>", rows + start))
         rows += len(whole)
     return splits, ArrowStreamFormat()
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastmr.errors import UsageError
+from fastmr.errors import UsageError, missing_extra
 from fastmr.jobs.kmeans.limbs import Floats
 from fastmr.jobs.kmeans.lloyd import Fit
 from fastmr.jobs.kmeans.passes import Labels
@@ -16,7 +16,7 @@ try:
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
 except ModuleNotFoundError:
-    raise UsageError("a plot needs matplotlib: pip install matplotlib") from None
+    raise missing_extra("plot", "a plot") from None
 
 _MOST_NUMBERED = 30  # centroids
 

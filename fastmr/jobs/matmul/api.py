@@ -2,9 +2,10 @@
 
 from typing import Any, Literal, Unpack
 
-from fastmr.driver import INLINE_BYTES, AnyOutput, Output
+from fastmr.driver import AnyOutput, Output
 from fastmr.engine.options import RunOptions, settle_options, whole_number
 from fastmr.engine.run import Run
+from fastmr.engine.session import INLINE_BYTES
 from fastmr.engine.splitting import total_work
 from fastmr.errors import UsageError, brief
 from fastmr.inputs import find_sources
