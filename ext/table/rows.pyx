@@ -7,7 +7,7 @@ of their fields. Only that last way refuses a row.
 from cpython.buffer cimport (
     PyBUF_C_CONTIGUOUS, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 )
-from libc.stdint cimport uint32_t
+from libc.stdint cimport INT64_MAX, uint32_t
 
 from fastmr._ext.base.bits cimport likely, unlikely
 from fastmr._ext.base.memory cimport PADDING
@@ -144,7 +144,8 @@ cdef class RowReader:
     def __init__(self, TextReader reader not None, layout):
         cdef size_t column
         self.reader, self.layout, self.dialect = reader, layout, layout.dialect()
-        self.width, self._fields, self._start = len(layout.columns), layout.width, layout.start
+        self.width, self._fields = len(layout.columns), layout.width
+        self._start = layout.start if layout.columns else INT64_MAX  # a file of only blank rows
         self._comment = ord(layout.comment) if layout.comment else -1
         self._has_lines = not layout.bracketed
         self._reads_all = self.width and layout.columns == tuple(range(layout.width))

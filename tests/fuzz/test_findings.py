@@ -33,3 +33,16 @@ def test_points_in_brackets_start_below_a_title_that_is_recoded(write, decoding)
     path = write("points", b"Donn\xe9es\n(1,2) (3,4)\n")
     found = fastmr.Job(input_format=TableInputFormat(**decoding)).run(path)
     assert [row for _, row in found] == [(1, 2), (3, 4)]
+
+
+@pytest.mark.parametrize("blank", [";\r\n", ",,\n;;\n", '""\n'])
+def test_a_table_of_only_blank_rows_has_no_records(write, blank):
+    path = write("blank", blank)
+    assert list(fastmr.Job(input_format=TableInputFormat()).run(path)) == []
+    assert list(fastmr.average(path)) == []
+
+
+def test_a_point_does_not_go_on_in_the_next_line_beside_bytes_that_do_not_decode(write):
+    path = write("points", b"(1,2) (3,4)\n(5, \n6)\n\xff\n")
+    with pytest.raises(fastmr.RecordError, match=":2: expected a point in brackets"):
+        list(fastmr.Job(input_format=TableInputFormat()).run(path))
