@@ -36,6 +36,38 @@ test-package:
 	$(VENV)-package/bin/pip install --quiet 'build>=1.4'
 	tests/package/run $(VENV)-package/bin/python $(PROSE)
 
+.PHONY: test-sanitized fuzz
+# $(call instrument,NAME,VARIABLES) builds a whole second fastmr in build/NAME/tree.
+define instrument
+	$2 $(BIN)/python setup.py --quiet build --build-base build/$1 --build-lib build/$1/tree
+	ln -sf $(abspath tests examples pyproject.toml) build/$1/tree
+endef
+ASAN := PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
+
+# The tests of compiled code, under ASan and UBSan. Linux and GCC. A report from any process
+# fails it, also where a retry or an expected error hides the crash from the test.
+SANITIZED_TESTS ?= tests/ext tests/fuzz tests/formats tests/jobs tests/blocks tests/test_batches.py \
+    tests/test_job.py tests/test_writable.py tests/hadoop/mrjob/test_codecs.py \
+    tests/hadoop/streaming/test_jobs.py tests/hadoop/streaming/test_vectors.py \
+    -k "not (ten_times or test_parquet or test_storage)"
+REPORTS := $(abspath build/sanitized/reports)
+test-sanitized: build $(VENV)/.group-test
+	$(call instrument,sanitized,FASTMR_SANITIZE=1)
+	rm -rf $(REPORTS) && mkdir $(REPORTS)
+	cd build/sanitized/tree && $(ASAN):handle_abort=1:log_path=$(REPORTS)/log \
+	    UBSAN_OPTIONS=abort_on_error=1:log_path=$(REPORTS)/log \
+	    LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+	    $(abspath $(BIN))/python -m pytest --capture=sys -m "not memory" $(SANITIZED_TESTS); \
+	    status=$$?; ! grep -rh -m 25 . $(REPORTS) && exit $$status
+
+# Ten minutes for each parser, or as in FUZZ="csv lines --seconds 60". Linux and Clang.
+CLANG ?= clang
+ATHERIS = $$($(abspath $(BIN))/python -c 'import atheris; print(atheris.path())')
+fuzz: build $(VENV)/.group-fuzz
+	$(call instrument,fuzz,CC="$(CLANG)" CXX="$(CLANG)" FASTMR_SANITIZE=fuzz)
+	cd build/fuzz/tree && $(ASAN) LD_PRELOAD="$(ATHERIS)/asan_with_fuzzer.so" \
+	    $(abspath $(BIN))/python -m tests.fuzz --folder ../corpus $(FUZZ)
+
 lint: build $(VENV)/.group-test $(VENV)/.group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
