@@ -218,9 +218,10 @@ cdef class RowReader:
         return True
 
     cdef int64_t row_offset(self) noexcept:
-        if self.reader.text != self.reader.blocks.data:
-            return self.reader.text_offset
-        return self.reader.text_offset + (self.cursor.line - self.reader.text)
+        cdef int64_t offset = self.reader.text_offset
+        if self.reader.text == self.reader.blocks.data:
+            offset += self.cursor.line - self.reader.text
+        return 0 if offset == <int64_t>self.reader.blocks.bom_size else offset
 
     cdef bint cut_row(self) except -1:
         if self.cursor.size and self.cursor.line[0] == self._comment:

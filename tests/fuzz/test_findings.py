@@ -46,3 +46,8 @@ def test_a_point_does_not_go_on_in_the_next_line_beside_bytes_that_do_not_decode
     path = write("points", b"(1,2) (3,4)\n(5, \n6)\n\xff\n")
     with pytest.raises(fastmr.RecordError, match=":2: expected a point in brackets"):
         list(fastmr.Job(input_format=TableInputFormat()).run(path))
+
+
+def test_the_first_row_is_at_offset_0_after_a_byte_order_mark_as_a_line_is(write):
+    found = fastmr.Job(input_format=TableInputFormat()).run(write("table", "\ufeff-4\n5\n"))
+    assert list(found) == [(0, (-4,)), (6, (5,))]
