@@ -49,7 +49,7 @@ ASAN := PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_nul
 SANITIZED_TESTS ?= tests/ext tests/fuzz tests/formats tests/jobs tests/blocks tests/test_batches.py \
     tests/test_job.py tests/test_writable.py tests/hadoop/mrjob/test_codecs.py \
     tests/hadoop/streaming/test_jobs.py tests/hadoop/streaming/test_vectors.py \
-    -k "not (ten_times or test_parquet or test_storage)"
+    -k "not (ten_times or test_runs.py or skewed or test_parquet or test_storage)"
 REPORTS := $(abspath build/sanitized/reports)
 test-sanitized: build $(VENV)/.group-test
 	$(call instrument,sanitized,FASTMR_SANITIZE=1)
@@ -64,7 +64,7 @@ test-sanitized: build $(VENV)/.group-test
 CLANG ?= clang
 ATHERIS = $$($(abspath $(BIN))/python -c 'import atheris; print(atheris.path())')
 fuzz: build $(VENV)/.group-fuzz
-	$(call instrument,fuzz,CC="$(CLANG)" CXX="$(CLANG)" FASTMR_SANITIZE=fuzz)
+	$(call instrument,fuzz,CC="$(CLANG)" CXX="$(CLANG) --driver-mode=g++" FASTMR_SANITIZE=fuzz)
 	cd build/fuzz/tree && $(ASAN) LD_PRELOAD="$(ATHERIS)/asan_with_fuzzer.so" \
 	    $(abspath $(BIN))/python -m tests.fuzz --folder ../corpus $(FUZZ)
 

@@ -35,7 +35,8 @@ def plain_number(text, mark):
 def respelled(text, mark):
     text = text.strip().replace("\N{MINUS SIGN}", "-")
     group = f"[{',' if mark == '.' else '.'}'\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
-    if grouped := re.match(rf"[-+]?[1-9]\d{{0,2}}({group})\d{{3}}(\1\d{{3}})*(?!\d)", text):
+    whole = text.partition(mark)[0]
+    if grouped := re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}({group})\d{{3}}(\1\d{{3}})*", whole):
         text = grouped[0].replace(grouped[1], "") + text[grouped.end() :]
     return plain_number(text, mark)
 
