@@ -58,7 +58,8 @@ cdef class BracketReader(RowReader):
         return at
 
     cdef inline bint line_goes_on(self) noexcept:
-        return self.reader._line_is_open and (self.cursor.end - 1)[0] in b" \t"
+        return (self.reader._line_is_open and not self.reader.blocks._done
+                and (self.cursor.end - 1)[0] in b" \t")
 
     cdef int join_pieces(self) except -1:
         cdef const uint8_t* start

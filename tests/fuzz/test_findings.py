@@ -51,3 +51,8 @@ def test_a_point_does_not_go_on_in_the_next_line_beside_bytes_that_do_not_decode
 def test_the_first_row_is_at_offset_0_after_a_byte_order_mark_as_a_line_is(write):
     found = fastmr.Job(input_format=TableInputFormat()).run(write("table", "\ufeff-4\n5\n"))
     assert list(found) == [(0, (-4,)), (6, (5,))]
+
+
+def test_an_open_bracket_at_the_end_of_a_file_is_reported_on_its_line(write):
+    with pytest.raises(fastmr.RecordError, match=":3: expected a point in brackets"):
+        list(fastmr.Job(input_format=TableInputFormat()).run(write("p", "(1,2)\n(3,4)\n(5, ")))

@@ -42,6 +42,9 @@ def check(case):
     splits = file.cut(case.split_size(data))
     whole = list(table.read(file))
     rejected = take_rejected(file)
+    if not file.layout.columns:
+        assert not whole
+        return
     if file.layout.bracketed:
         text = data[file.layout.start :].decode(errors="replace")
         if not (rejected or options["columns"]):
@@ -52,8 +55,6 @@ def check(case):
         pumped = Collected()
         assert sum(table.read(split).pump(pumped.context) for split in splits) == len(whole)
         assert_same(pumped.finish(), whole)
-    elif not file.layout.columns:  # there are no rows to read in bulk
-        return
     else:
         room = array("d", bytes(8 * len(file.layout.columns) * case.choose(300, 1, 5)))
         found = []
