@@ -3,7 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 EXTRAS := hdfs,json,parquet,plot,ray,s3
 # A plain path entry: setuptools' default import hook would slow every start.
-INSTALL := $(BIN)/pip install --quiet --no-build-isolation --config-settings editable_mode=compat
+INSTALL := FASTMR_PREBUILT=1 $(BIN)/pip install --quiet --no-build-isolation \
+    --config-settings editable_mode=compat
 
 .PHONY: build demo test test-interop test-cluster test-faults lint bench bench-cluster clean
 
@@ -11,7 +12,7 @@ build: $(VENV)/.installed
 	$(BIN)/python setup.py --quiet build_ext --inplace
 
 demo: build
-	$(BIN)/fastmr run examples/word_lengths.py README.md docs
+	$(BIN)/fastmr run examples/word_lengths.py README.md 'docs/*.md'
 
 test: build $(VENV)/.group-test
 	$(BIN)/pytest

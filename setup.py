@@ -17,6 +17,8 @@ FLAGS = ["-ffp-contract=off", *SANITIZE, *(["-O1", "-g1"] if SANITIZE else ["-O2
 CPU_LEVELS = {"baseline": []}
 if platform.machine() == "x86_64":
     CPU_LEVELS |= {"v3": ["-march=x86-64-v3"], "v4": ["-march=x86-64-v4"]}
+# The Makefile builds in place, and only what changed; pip's editable install would redo it all.
+SOURCES = [] if os.environ.get("FASTMR_PREBUILT") else sorted(Path("ext").rglob("*.pyx"))
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,
@@ -77,7 +79,7 @@ setup(
     package_data={"": ["*.pxd", "*.pyi", "*.h", "py.typed"]},
     include_package_data=False,
     ext_modules=cythonize(
-        [module for source in sorted(Path("ext").rglob("*.pyx")) for module in extensions(source)],
+        [module for source in SOURCES for module in extensions(source)],
         build_dir="build/generated",
         compiler_directives=DIRECTIVES,
         nthreads=os.cpu_count() or 1,
