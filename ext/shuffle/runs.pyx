@@ -88,14 +88,15 @@ cdef class RunWriter(Sink):
         block.checksum = checksum(self.pending.data + self.block_start,
                                   self.pending.data + self.pending.size)
         if self.pending.size >= WRITE_BYTES:
-            self.write_pending()
+            # In aligned steps, which the page cache can keep in large pages.
+            self.write_pending(self.pending.size // WRITE_BYTES * WRITE_BYTES)
         self.block_start = self.pending.size
         return 0
 
-    cdef int write_pending(self) except -1:
-        self.stream.write(self.pending)
-        self.written += self.pending.size
-        self.pending.size = 0
+    cdef int write_pending(self, size_t size) except -1:
+        self.stream.write(PyMemoryView_FromMemory(<char*>self.pending.data, size, PyBUF_READ))
+        self.written += size
+        self.pending.drop(size)
         return 0
 
     cpdef close(self):
@@ -117,7 +118,7 @@ cdef class RunWriter(Sink):
         trailer.checksum = checksum(self.pending.data + start,
                                     self.pending.data + self.pending.size)
         self.pending.append(<uint8_t*>&trailer + summed, sizeof(Trailer) - summed)
-        self.write_pending()
+        self.write_pending(self.pending.size)
 
 
 @cython.final

@@ -5,12 +5,10 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
-from itertools import islice, pairwise
 
 import fastmr
 from fastmr.engine.machine import cores
-from fastmr.engine.session import INLINE_BYTES, Session
+from fastmr.engine.session import Session
 from fastmr.errors import FastmrError, UsageError, as_job_error
 
 COMMANDS = {
@@ -29,6 +27,9 @@ COMMANDS = {
 }
 
 
+_RUN_PYTHON = ("run", "mrjob")  # users' code needs new interpreters, with a fixed hash seed
+
+
 class _Signalled(BaseException):
     """Unwinds the job, so that it cleans up after itself."""
 
@@ -42,21 +43,6 @@ def _unwind(number: int, frame: object) -> None:
 def _usage() -> str:
     commands = "".join(f"  {name:<11}{summary}\n" for name, summary in COMMANDS.items())
     return f"usage: fastmr COMMAND ...\n\n{commands}\n`fastmr COMMAND --help` lists its options."
-
-
-def _expects_workers(command: str, arguments: Sequence[str]) -> bool:
-    """A guess, made before the arguments are parsed. A wrong one costs only a little time."""
-    if command in ("fs", "bench", "gen") or any(each.startswith("--workers") for each in arguments):
-        return False
-    if command in ("run", "streaming", "mrjob"):
-        return True
-    inputs = [each for before, each in pairwise(["", *arguments[:50]]) if before != "-o"]
-    with suppress(OSError):
-        for folder in list(filter(os.path.isdir, inputs)):
-            with os.scandir(folder) as entries:
-                inputs += [entry.path for entry in islice(entries, 50)]
-        return sum(map(os.path.getsize, filter(os.path.isfile, inputs))) > INLINE_BYTES
-    return False
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -73,10 +59,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             signal.signal(number, _unwind)
     try:
         with Session() as session:
-            if _expects_workers(command, rest):
-                session.pool.warm_up(
-                    min(cores(), 2), None
-                )  # they boot while this process imports the rest
+            session.may_fork = command not in _RUN_PYTHON
+            if command in _RUN_PYTHON:  # these boot while this process imports the rest
+                session.pool.warm_up(min(cores(), 2), None)
             module = __import__(f"fastmr.cli.{command}", fromlist=["main"])
             gc.freeze()  # spares the collector, now and at exit, all that was imported
             return module.main(rest) or 0

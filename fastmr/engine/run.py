@@ -94,7 +94,7 @@ class Run:
         # Warm workers may hold an old version of the user's modules, which resuming must notice.
         session = None if self._kept else Session.current()
         pool = (session or self.cleanup.enter_context(Session())).pool
-        pool.warm_up(self.options.workers, workspace)
+        pool.warm_up(self.options.workers, workspace, bool(session and session.may_fork))
         from fastmr.engine.packing import pack_for_workers
 
         self._executor, self._pack = pool, partial(pack_for_workers, self.classes)

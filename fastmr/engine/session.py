@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 if TYPE_CHECKING:
     from fastmr.engine.executors.pool import WorkerPool
 
-# Up to this much input, a compiled job is done before workers would have started.
+# Up to this much input, a compiled job gains little from workers.
 INLINE_BYTES = 8 << 20
 
 _current: ContextVar["Session | None"] = ContextVar("session", default=None)
@@ -17,6 +17,8 @@ _current: ContextVar["Session | None"] = ContextVar("session", default=None)
 
 class Session:
     """Runs inside `with Session():`, on the same thread, share their worker processes."""
+
+    may_fork = False  # for a process of fastmr's own, whose workers run none of the user's Python
 
     def __init__(self) -> None:
         self._pool: WorkerPool | None = None

@@ -182,9 +182,13 @@ def test_a_kill_before_each_step_of_a_small_job_and_its_commit(write, tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_signal_ends_busy_workers_and_their_children(number, write, tmp_path):
+@pytest.mark.parametrize("forked", [False, True])
+def test_a_signal_ends_busy_workers_and_their_children(number, forked, write, tmp_path):
     job = "import os, fastmr\njob = fastmr.Job(lambda k, v: os.system('touch busy; sleep 100'))"
     command = [*FASTMR, "run", write("job.py", job), write("in", "a"), "-o", "new", "--tmp=tmp"]
+    if forked:
+        mapper = "sh -c 'touch busy; sleep 100'"
+        command = [*FASTMR, "streaming", "-input", "in", "-mapper", mapper, "-o", "new", "--tmp=tmp"]
     driver = subprocess.Popen(
         command,
         cwd=tmp_path,

@@ -22,12 +22,12 @@ class WorkerPool:
         self._workers: dict[int, WorkerProcess] = {}
         self._surroundings = surroundings or current_surroundings()
 
-    def warm_up(self, workers: int, workspace: str | None) -> None:
+    def warm_up(self, workers: int, workspace: str | None, may_fork: bool = False) -> None:
         """Get ready for a run. Workers boot while the driver is still planning."""
         self._surroundings = current_surroundings(workspace)
         self._retire_stale()
         for seat in range(workers):
-            self._worker(seat)
+            self._worker(seat, may_fork)
 
     def _retire_stale(self) -> None:
         """Those that may have imported one of the user's modules before it was last edited."""
@@ -78,9 +78,9 @@ class WorkerPool:
             for seat in busy.keys() & self._workers.keys():
                 self._retire(seat)
 
-    def _worker(self, seat: int) -> WorkerProcess:
+    def _worker(self, seat: int, may_fork: bool = False) -> WorkerProcess:
         if seat not in self._workers:
-            self._workers[seat] = WorkerProcess(self._surroundings)
+            self._workers[seat] = WorkerProcess(self._surroundings, may_fork)
         return self._workers[seat]
 
     def _retire(self, seat: int) -> str:
