@@ -50,7 +50,7 @@ ASAN := PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_nul
 SANITIZED_TESTS ?= tests/ext tests/fuzz tests/formats tests/jobs tests/blocks tests/test_batches.py \
     tests/test_job.py tests/test_writable.py tests/hadoop/mrjob/test_codecs.py \
     tests/hadoop/streaming/test_jobs.py tests/hadoop/streaming/test_vectors.py \
-    -k "not (ten_times or test_runs.py or skewed or test_parquet or test_storage)"
+    -k "not (test_runs.py or skewed or test_parquet or test_storage)"
 REPORTS := $(abspath build/sanitized/reports)
 test-sanitized: build $(VENV)/.group-test
 	$(call instrument,sanitized,FASTMR_SANITIZE=1)

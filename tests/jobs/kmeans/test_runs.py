@@ -56,6 +56,7 @@ def test_a_new_worker_rebuilds_the_labels_and_bounds(large, phase):
     assert len({task.worker for each in result.history.phases for task in each.tasks}) == 3
 
 
+@pytest.mark.memory
 def test_ten_times_the_memory_budget(tmp_path):
     budget = 16 << 20
     points = np.tile(POINTS[:, :2], (27, 1))

@@ -166,6 +166,7 @@ def test_the_extreme_integers_are_exact(write):
     assert printed(write("a", as_text(a)), write("b", as_text(b))) == as_text(a)
 
 
+@pytest.mark.memory
 def test_operands_of_ten_times_the_budget(tmp_path):
     """Two permutations, which take 32 bytes a row as blocks."""
     budget, count = 8 << 20, 2_700_000
