@@ -6,6 +6,7 @@ from fastmr.bench.workloads import Workload, words
 
 SCRIPTS = Path(__file__).parent.parent / "scripts"
 MRJOB_SCRIPT = str(SCRIPTS / "mrjob_words.py")
+RUNNERS = ("local", "inline")
 MAPPER, REDUCER = (f"awk -f '{SCRIPTS}/words_{side}.awk'" for side in ("map", "reduce"))
 
 
@@ -27,16 +28,16 @@ def same_lines(ours, theirs):
 
 PIPELINE = {"pipeline": peer("adapters", "pipeline", MAPPER, REDUCER)}
 
+
+def mrjob(name, size):
+    workload = word_count(name, size, lambda inputs: ["mrjob", MRJOB_SCRIPT, *inputs])
+    runners = {f"mrjob {way}": peer("adapters", "mrjob", MRJOB_SCRIPT, way) for way in RUNNERS}
+    return Goal(name, 20, workload, runners)
+
+
 GOALS = [
-    Goal(
-        "mrjob-words",
-        20,
-        word_count("mrjob-words", 5_000_000, lambda inputs: ["mrjob", MRJOB_SCRIPT, *inputs]),
-        {
-            f"mrjob {runner}": peer("adapters", "mrjob", MRJOB_SCRIPT, runner)
-            for runner in ("local", "inline")
-        },
-    ),
+    mrjob("mrjob-words", 5_000_000),
+    mrjob("mrjob-words-15M", 15_000_000),
     Goal("streaming-words", 2, streaming(), PIPELINE),
     Goal("streaming-words-2-parts", 2, streaming("-numReduceTasks", "2"), PIPELINE, same_lines),
 ]

@@ -70,11 +70,11 @@ cdef class KeyTable:
         cdef size_t index, before_key = self.state_size + sizeof(RowHeader)
         for index in range(count):
             hashes[index] = hash_key(records[index].key, records[index].key_size)
-            prefetch(&slots[hashes[index] & mask])
-        for index in range(count):
-            place = hashes[index] & mask
-            if mask >= DENSE_SLOTS:  # collisions are common here, so one step takes no branch
-                place = (place + is_other(slots[place], hashes[index])) & mask
+            places[index] = hashes[index] & mask
+            prefetch(&slots[places[index]])
+        for index in range(count if mask >= DENSE_SLOTS else 0):  # a small table is in the cache
+            place = places[index]  # collisions are common, so the first step takes no branch
+            place = (place + is_other(slots[place], hashes[index])) & mask
             while unlikely(is_other(slots[place], hashes[index])):
                 place = (place + 1) & mask
             places[index] = place

@@ -5,7 +5,6 @@ import os
 import sys
 
 from fastmr.cli.common import job_parser, parse, run_job
-from fastmr.engine.session import Session
 from fastmr.errors import FastmrError, JobError, UsageError, user_traceback
 from fastmr.hadoop.mrjob.arguments import Host, JobArguments
 from fastmr.hadoop.mrjob.script import Script
@@ -27,8 +26,7 @@ def main(arguments: list[str]) -> None:
     sys.argv = arguments[position:]
     sys.path.insert(0, os.path.dirname(os.path.realpath(options.script)))
     try:
-        with Session():
-            Script.read(options.script, "__main__").run("__main__")
+        Script.read(options.script, "__main__").run("__main__")
     except (FastmrError, BrokenPipeError):
         raise
     except Exception as error:

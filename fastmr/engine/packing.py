@@ -10,7 +10,9 @@ from fastmr.engine.parcel import Parcel, PickledParcel
 from fastmr.engine.tasks import ScratchFile
 
 T = TypeVar("T")
-_OWN_MODULES = ("fastmr._ext.", "fastmr.conf", "fastmr.engine.", "fastmr.formats.", "fastmr.jobs.")
+_OWN_MODULES = tuple(
+    f"fastmr.{name}" for name in ("_ext", "conf", "engine", "formats", "hadoop", "jobs")
+)
 
 
 class _OwnPickler(pickle.Pickler):
@@ -22,7 +24,8 @@ class _OwnPickler(pickle.Pickler):
         if isinstance(value, ScratchFile):
             self.files.append(value)
         if isinstance(value, type | FunctionType) and not (
-            value.__module__.startswith(_OWN_MODULES) or value.__module__ in ("builtins", "re")
+            value.__module__.startswith(_OWN_MODULES)
+            or value.__module__ in ("builtins", "functools", "re")
         ):
             raise pickle.PicklingError
         return NotImplemented

@@ -188,7 +188,17 @@ def test_a_signal_ends_busy_workers_and_their_children(number, forked, write, tm
     command = [*FASTMR, "run", write("job.py", job), write("in", "a"), "-o", "new", "--tmp=tmp"]
     if forked:
         mapper = "sh -c 'touch busy; sleep 100'"
-        command = [*FASTMR, "streaming", "-input", "in", "-mapper", mapper, "-o", "new", "--tmp=tmp"]
+        command = [
+            *FASTMR,
+            "streaming",
+            "-input",
+            "in",
+            "-mapper",
+            mapper,
+            "-o",
+            "new",
+            "--tmp=tmp",
+        ]
     driver = subprocess.Popen(
         command,
         cwd=tmp_path,
