@@ -2,6 +2,7 @@ from libc.stdint cimport uint8_t
 
 from fastmr._ext.base.memory cimport Buffer
 from fastmr._ext.base.recipe cimport Recipe
+from fastmr._ext.shuffle.records cimport Record
 
 
 # A state is `state_size` bytes, aligned to 8 and zero at first. What does not fit there goes in
@@ -13,6 +14,8 @@ cdef class Aggregator(Recipe):
 
     # Fold in one encoded value, and return its end.
     cdef const uint8_t* add(self, uint8_t* state, const uint8_t* value) except NULL
+    # Fold in records from the first on, for as long as that is quick and cannot fail; count them.
+    cdef size_t add_easy(self, uint8_t** states, const Record* records, size_t count) noexcept
     # Append the state in a form that loses nothing, for `merge`.
     cdef int save(self, const uint8_t* state, Buffer out) except -1
     # Fold in what `save` wrote. By default, that is a row of values to `add`.

@@ -13,6 +13,9 @@ cdef class Aggregator(Recipe):
     cdef const uint8_t* add(self, uint8_t* state, const uint8_t* value) except NULL:
         raise NotImplementedError
 
+    cdef size_t add_easy(self, uint8_t** states, const Record* records, size_t count) noexcept:
+        return 0
+
     cdef int save(self, const uint8_t* state, Buffer out) except -1:
         return self.finish(state, out)
 

@@ -56,7 +56,7 @@ cdef class AggregateTable(Sink):
             self.spill()
         self.table.find(records, count, states)
         try:
-            for index in range(count):
+            for index in range(aggregator.add_easy(states, records, count), count):
                 aggregator.add(states[index], records[index].value)
         except Exception as error:
             raise failure(aggregator, without_part(&records[index], self.width), error) from None

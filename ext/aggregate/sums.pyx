@@ -10,6 +10,7 @@ from fastmr._ext.base.memory cimport Buffer
 from fastmr._ext.serial.values cimport (
     FLOAT, append_float, append_int, decode_value, encode_value, is_int, take_float, take_int
 )
+from fastmr._ext.shuffle.records cimport Record
 
 
 cdef enum:  # flipped, these are NaNs, which the low part of a float total never is
@@ -75,6 +76,11 @@ cdef class WideSum:
         return terms
 
 
+cdef struct CountedTotal:
+    Total total
+    int64_t count
+
+
 cdef inline double low_part(const Total* total) noexcept nogil:
     cdef uint64_t bits = ~total.rest
     return load_double(&bits)
@@ -114,14 +120,29 @@ cdef inline bint add_int(Total* total, int64_t number) noexcept nogil:
     return True
 
 
+cdef inline bint add_narrow(Total* total, const uint8_t** cursor) noexcept nogil:
+    """False, with the total unchanged, if the value is no number or needs the long accumulator."""
+    if cursor[0][0] == FLOAT:
+        return add_float(total, take_float(cursor))
+    return is_int(cursor[0]) and add_int(total, take_int(cursor))
+
+
 cdef inline const uint8_t* add_number(Sum owner, Total* total, const uint8_t* value) except NULL:
     cdef const uint8_t* cursor = value
-    if value[0] == FLOAT:
-        if likely(add_float(total, take_float(&cursor))):
-            return cursor
-    elif is_int(value) and likely(add_int(total, take_int(&cursor))):
-        return cursor
-    return add_object(owner, total, value)
+    return cursor if likely(add_narrow(total, &cursor)) else add_object(owner, total, value)
+
+
+cdef inline size_t add_narrow_records(uint8_t** states, const Record* records, size_t count,
+                                      bint counted) noexcept nogil:
+    cdef const uint8_t* cursor
+    cdef size_t index
+    for index in range(count):
+        cursor = records[index].value
+        if not likely(add_narrow(<Total*>states[index], &cursor)):
+            return index
+        if counted:
+            (<CountedTotal*>states[index]).count += 1
+    return count
 
 
 cdef const uint8_t* add_object(Sum owner, Total* total, const uint8_t* value) except NULL:
@@ -158,6 +179,9 @@ cdef class Sum(Aggregator):
 
     cdef const uint8_t* add(self, uint8_t* state, const uint8_t* value) except NULL:
         return add_number(self, <Total*>state, value)
+
+    cdef size_t add_easy(self, uint8_t** states, const Record* records, size_t count) noexcept:
+        return add_narrow_records(states, records, count, False)
 
     cdef int add_wide(self, Total* total, object number) except -1:
         cdef WideSum wide
@@ -202,11 +226,6 @@ cdef class Sum(Aggregator):
         return encode_value(out, self.result(total))
 
 
-cdef struct CountedTotal:
-    Total total
-    int64_t count
-
-
 cdef class Mean(Sum):
     """The exact sum divided by the count."""
 
@@ -216,6 +235,9 @@ cdef class Mean(Sum):
     cdef const uint8_t* add(self, uint8_t* state, const uint8_t* value) except NULL:
         (<CountedTotal*>state).count += 1
         return add_number(self, <Total*>state, value)
+
+    cdef size_t add_easy(self, uint8_t** states, const Record* records, size_t count) noexcept:
+        return add_narrow_records(states, records, count, True)
 
     cdef int save(self, const uint8_t* state, Buffer out) except -1:
         out.append_varint((<const CountedTotal*>state).count)

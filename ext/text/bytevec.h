@@ -34,3 +34,22 @@ static inline fm_bytevec fm_at_least(fm_bytevec v, uint8_t low) { return (fm_byt
 static inline fm_bytevec fm_between(fm_bytevec v, uint8_t low, uint8_t high) {
     return (fm_bytevec)((fm_bytevec)(v - low) <= (uint8_t)(high - low));
 }
+
+/* AVX-512 lists the set bits of a word in four steps and with no branch. */
+#if defined(__AVX512BW__)
+#define FM_CAN_COMPRESS 1
+static inline uint32_t* fm_compress_bits(uint64_t bits, uint32_t base, uint32_t* positions) {
+    __m512i places = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    places = _mm512_add_epi32(places, _mm512_set1_epi32(base));
+#pragma GCC unroll 4
+    for (int step = 0; step < 4; step++, bits >>= 16) {
+        _mm512_storeu_si512(positions, _mm512_maskz_compress_epi32((uint16_t)bits, places));
+        positions += __builtin_popcount((uint16_t)bits);
+        places = _mm512_add_epi32(places, _mm512_set1_epi32(16));
+    }
+    return positions;
+}
+#else
+#define FM_CAN_COMPRESS 0
+#define fm_compress_bits(bits, base, positions) (positions)
+#endif

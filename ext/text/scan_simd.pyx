@@ -6,7 +6,7 @@ from libc.string cimport memcpy, memset
 
 from fastmr._ext.base.bits cimport count_ones, trailing_zeros
 from fastmr._ext.text.bytevec cimport (
-    LANES, at_least, between, bytevec, equal, lane_bits, load, store
+    CAN_COMPRESS, LANES, at_least, between, bytevec, compress_bits, equal, lane_bits, load, store
 )
 from fastmr._ext.text.scan cimport Scanner
 
@@ -50,6 +50,8 @@ cdef inline uint64_t list_four(uint64_t bits, uint32_t base, uint32_t* positions
 cdef inline uint32_t* list_bits(uint64_t bits, uint32_t base, uint32_t* positions) noexcept nogil:
     """Writes in strides, past the last bit if need be: a branch per bit would mispredict."""
     cdef uint32_t* end = positions + count_ones(bits)
+    if CAN_COMPRESS and end - positions > 2:
+        return compress_bits(bits, base, positions)
     bits = list_four(bits, base, positions)
     positions += 4
     while bits:

@@ -5,6 +5,8 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from types import ModuleType
+from typing import NoReturn
 
 import fastmr
 from fastmr.engine.machine import cores
@@ -27,6 +29,7 @@ COMMANDS = {
 }
 
 
+_LEAVE_NOTHING_OPEN = ("wordcount", "index", "average", "sort", "matmul")
 _RUN_PYTHON = ("run", "mrjob")  # users' code needs new interpreters, with a fixed hash seed
 
 
@@ -43,6 +46,16 @@ def _unwind(number: int, frame: object) -> None:
 def _usage() -> str:
     commands = "".join(f"  {name:<11}{summary}\n" for name, summary in COMMANDS.items())
     return f"usage: fastmr COMMAND ...\n\n{commands}\n`fastmr COMMAND --help` lists its options."
+
+
+def _load(command: str) -> ModuleType:
+    """Imports make no garbage, so the collector is spared them, now and later."""
+    gc.disable()
+    try:
+        return __import__(f"fastmr.cli.{command}", fromlist=["main"])
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -62,9 +75,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             session.may_fork = command not in _RUN_PYTHON
             if command in _RUN_PYTHON:  # these boot while this process imports the rest
                 session.pool.warm_up(min(cores(), 2), None)
-            module = __import__(f"fastmr.cli.{command}", fromlist=["main"])
-            gc.freeze()  # spares the collector, now and at exit, all that was imported
-            return module.main(rest) or 0
+            return _load(command).main(rest) or 0
     except _Signalled as signalled:
         return 128 + int(signalled.args[0])
     except BrokenPipeError:
@@ -73,3 +84,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (FastmrError, OSError) as error:
         print(f"fastmr: {as_job_error(error)}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
+
+
+def run_and_exit() -> NoReturn:
+    status = main()
+    if status or sys.argv[1] not in _LEAVE_NOTHING_OPEN:
+        sys.exit(status)
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)  # taking the interpreter apart would add a twentieth to a small job
