@@ -58,8 +58,8 @@ def _load(command: str) -> ModuleType:
         gc.enable()
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    command, *rest = (sys.argv[1:] if arguments is None else arguments) or [""]
+def main(arguments: Sequence[str]) -> int:
+    command, *rest = arguments or [""]
     if command in ("-h", "--help", "--version"):
         print(f"fastmr {fastmr.__version__}" if command == "--version" else _usage())
         return 0
@@ -87,8 +87,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def run_and_exit() -> NoReturn:
-    status = main()
-    if status or sys.argv[1] not in _LEAVE_NOTHING_OPEN:
+    arguments = sys.argv[1:]  # an mrjob script gets its own in their place
+    status = main(arguments)
+    if status or arguments[0] not in _LEAVE_NOTHING_OPEN:
         sys.exit(status)
     sys.stdout.flush()
     sys.stderr.flush()
