@@ -94,7 +94,7 @@ cdef class RunWriter(Sink):
         return 0
 
     cdef int write_pending(self, size_t size) except -1:
-        self.stream.write(PyMemoryView_FromMemory(<char*>self.pending.data, size, PyBUF_READ))
+        self.stream.write(memoryview(self.pending)[:size])
         self.written += size
         self.pending.drop(size)
         return 0

@@ -70,6 +70,7 @@ class SealedTask(Task[tuple[bytes, list[str]]]):
 
 
 _pools: dict[str, WorkerPool] = {}  # at most one: that of the latest run
+_locks: list[int] = []  # likewise
 
 
 def perform(
@@ -134,7 +135,10 @@ def receive(shipment: Shipment, folder: str) -> str:
 
 @contextmanager
 def _occupying(scratch: str) -> Iterator[str]:
-    """Between tasks the folder is unlocked, so a later run sweeps what a killed driver left."""
+    """The lock outlasts the task, or another job on this node would sweep the idle folder.
+
+    It ends with Ray's worker, so a later run does sweep what a killed driver left.
+    """
     while True:
         os.makedirs(scratch, 0o700, exist_ok=True)
         with suppress(FileNotFoundError):
@@ -143,11 +147,11 @@ def _occupying(scratch: str) -> Iterator[str]:
             if os.fstat(lock).st_nlink:
                 break
             os.close(lock)
-    try:
-        check_private(scratch)
-        yield scratch
-    finally:
-        os.close(lock)
+    while _locks:
+        os.close(_locks.pop())
+    _locks.append(lock)
+    check_private(scratch)
+    yield scratch
 
 
 def _unpacked(bag: Shipment, scratch: str) -> str:
