@@ -37,7 +37,7 @@ def test_a_mapping_ends_at_its_last_byte_in_a_worker_too(write):
 
 def test_a_buffer_ends_with_the_padding_after_what_was_asked_for():
     spare = []
-    stream = SimpleNamespace(write=lambda data: spare.append(reach(data) - data.size))
+    stream = SimpleNamespace(write=lambda data: spare.append(reach(data) - len(data)))
     writer = RunWriter(stream)
     context = Context(writer, {}, {}, 0, "")
     context.write("key", bytes(1000))
