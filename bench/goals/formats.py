@@ -1,41 +1,32 @@
+"""JSON Lines and compressed text."""
+
 from functools import partial
 from pathlib import Path
 
 from bench.goals import Goal, peer
-from fastmr.bench.columns import vocabulary
-from fastmr.bench.workloads import Workload, events
+from fastmr.bench.workloads import events, words
+from fastmr.formats.compression import codec_named
 
 [EVENTS] = events.WORKLOADS
-REVENUE = str(Path(__file__).parent.parent / "revenue.py")
 
 
-def write_sales(customers, folder, scale, random):
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    names = pa.array(vocabulary(random, int(customers * scale) + 1, 6, 14)).cast(pa.string())
-    rows = int(5_000_000 * scale) + 1
-    for number in range(8):
-        table = {
-            "customer": names.take(random.integers(0, len(names), rows)),
-            "shop": random.integers(0, 1000, rows),
-            "quantity": random.integers(1, 10, rows),
-            "cents": random.integers(1, 10_000, rows),
-        }
-        pq.write_table(pa.table(table), f"{folder}/sales-{number}.parquet")
+def write_compressed(codec, folder, scale, random):
+    """As one file, which leaves fastmr a single worker."""
+    words.generate(100_000_000, folder, scale, random)
+    plain = Path(folder, "words.txt")
+    Path(f"{plain}{codec.extension}").write_bytes(codec.compress(plain.read_bytes()))
+    plain.unlink()
 
 
-def sales(name, customers):
-    """Not among the wheel's own workloads, which need no pyarrow. DuckDB is its check."""
-    summary = f"revenue of {customers:,} customers in 40M rows of Parquet, by a batch mapper"
-    generate = partial(write_sales, customers)
-    workload = Workload(name, summary, 0, generate, lambda inputs: ["run", REVENUE, *inputs], None)
-    return Goal(name, 1, workload, {"DuckDB": peer("formats", "duckdb")})
+def compressed_words(codec):
+    name, generate = f"wordcount-{codec}", partial(write_compressed, codec_named(codec))
+    workload = words.WORKLOADS[0]._replace(name=name, generate=generate)
+    return Goal(name, 1, workload, {"chdb": peer("wordcount", "chdb")})
 
 
 GOALS = [
     Goal("python-jsonl", 2, EVENTS, {"multiprocessing": peer("formats", "multiprocessing")}),
     Goal("python-jsonl-dask", 3, EVENTS, {"Dask": peer("formats", "dask")}),
-    sales("parquet-sum", 1_000_000),
-    sales("parquet-sum-few", 10_000),
+    compressed_words("gzip"),
+    compressed_words("zstd"),
 ]

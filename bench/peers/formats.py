@@ -2,7 +2,6 @@ import gc
 from collections import defaultdict
 
 from bench.peers import CORES, by_hand
-from bench.peers.engines import duckdb_copy
 
 
 def pages(event):
@@ -51,8 +50,3 @@ def dask(inputs, output):
             first[key] |= values
     with open(output, "w", encoding="utf-8") as file:
         file.writelines(f"{key}\t{len(first[key])}\n" for key in sorted(first))
-
-
-def duckdb(inputs, output):
-    sums = f"SELECT customer, sum(quantity * cents) FROM read_parquet({inputs!r}) GROUP BY customer"
-    duckdb_copy(f"{sums} ORDER BY customer", output)

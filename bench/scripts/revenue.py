@@ -1,6 +1,8 @@
-"""The job of the `parquet-sum` goal."""
+"""Revenue by customer, by a batch mapper over Parquet."""
 
 import fastmr
+
+COLUMNS = ["customer", "quantity", "cents"]
 
 
 class Revenue(fastmr.BatchMapper):
@@ -10,8 +12,4 @@ class Revenue(fastmr.BatchMapper):
         context.write_many(batch["customer"], multiply_checked(batch["quantity"], batch["cents"]))
 
 
-job = fastmr.Job(
-    Revenue,
-    fastmr.Sum(),
-    input_format=fastmr.ParquetInputFormat(columns=["customer", "quantity", "cents"]),
-)
+job = fastmr.Job(Revenue, fastmr.Sum(), input_format=fastmr.ParquetInputFormat(COLUMNS))
