@@ -53,6 +53,10 @@ class StepRunner:
             spills = self.merge([spill for task in mapped for spill in task.spills])
             pieces += self.reduce(spills)
             self._run.discard(spill.path for spill in spills)
+        if any(piece.sections for piece in pieces):
+            from fastmr.engine.output.schemas import unify_schemas
+
+            pieces = unify_schemas(self._run, pieces, self._destination, self._named)
         if not isinstance(self._destination.format, TypedOutputFormat):
             self.counters["BYTES_WRITTEN"] += sum(piece.size for piece in pieces)
         self._destination.gather(self._run, [piece for piece in pieces if not piece.name])

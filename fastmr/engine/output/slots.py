@@ -26,6 +26,7 @@ class Piece(NamedTuple):
     name: str = ""  # of the named output that it belongs to
     head: bytes = b""  # what it starts with, and a file must have only once
     skip: int = 0  # bytes at the start of `path` that are left out, and not counted in `size`
+    sections: tuple[Any, ...] = ()  # see formats/inferring.py
 
     def open(self) -> IO[bytes]:
         assert self.path is not None
@@ -94,3 +95,5 @@ def writing(
             head += getattr(writer, "head", b"")
         if stream is not file:
             stream.close()
+    if sections := getattr(sink, "sections", None):
+        pieces[-1] = pieces[-1]._replace(sections=tuple(sections))
