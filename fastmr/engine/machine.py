@@ -4,6 +4,7 @@ import math
 import os
 import resource
 from collections.abc import Iterator
+from functools import cache
 
 
 def _words(path: str) -> list[str]:
@@ -26,21 +27,32 @@ def _cgroup_folders(controller: str, root: str) -> Iterator[str]:
 
 def cores(root: str = "") -> int:
     count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    limits = [count or 1]
+    return min([count or 1, *_core_limits(root)])
+
+
+@cache
+def _core_limits(root: str) -> list[int]:
+    limits = []
     for folder in _cgroup_folders("cpu", root):
         quota = _words(f"{folder}/cpu.max") or (
             _words(f"{folder}/cpu.cfs_quota_us") + _words(f"{folder}/cpu.cfs_period_us")
         )
         if quota and quota[0].isdigit():
             limits.append(math.ceil(int(quota[0]) / int(quota[1])))
-    return min(limits)
+    return limits
 
 
-def memory(root: str = "") -> int:
+@cache
+def _memory_limits(root: str) -> list[int]:
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     for folder in _cgroup_folders("memory", root):
         limit = _words(f"{folder}/memory.max") or _words(f"{folder}/memory.limit_in_bytes")
         limits += [int(word) for word in limit if word.isdigit()]
+    return limits
+
+
+def memory(root: str = "") -> int:
+    limits = list(_memory_limits(root))
     if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
         limits.append(address_space)
     return min(limits)
@@ -53,7 +65,11 @@ def most_workers() -> int:
 
 
 def is_in_ram(folder: str) -> bool:
-    number = os.stat(folder).st_dev
+    return _is_ram(os.stat(folder).st_dev)
+
+
+@cache
+def _is_ram(number: int) -> bool:
     device = f"{os.major(number)}:{os.minor(number)}"
     words = _words("/proc/self/mountinfo")
     # On each line, the file system's type follows a lone dash.
@@ -66,5 +82,5 @@ def is_in_ram(folder: str) -> bool:
 def scratch_parent() -> str:
     """The first usable folder on a disk: spilling to RAM would defeat the memory budget."""
     choices = [os.environ.get("TMPDIR", ""), "/tmp", "/var/tmp", os.path.expanduser("~"), "."]
-    usable = [path for path in choices if os.path.isdir(path) and os.access(path, os.W_OK)]
+    usable = (path for path in choices if os.path.isdir(path) and os.access(path, os.W_OK))
     return next((path for path in usable if not is_in_ram(path)), "")

@@ -80,7 +80,9 @@ class Run:
             workspace = make_workspace(self.options.files, f"{self.scratch.path}/workspace")
         if self.options.executor == "ray":
             self._start_cluster(workspace)
-        elif self.options.executor == "inline" or (inline and not threads):
+        elif self.options.executor == "inline" or (
+            inline and not (threads and self.options.workers > 1)
+        ):
             self.options = self.planning = self.options._replace(workers=1)
             if workspace and not inline:
                 self.cleanup.enter_context(chdir(workspace))
@@ -163,7 +165,8 @@ class Run:
         options.progress.start(phase, sum(task.weight for task in tasks))
         results: list[Any] = [None] * len(tasks)
         done, total, spans, start = [0] * len(tasks), 0, [], time.time()
-        events = self._executor.run(tasks, options.workers, self.scratch.path, options.task_memory)
+        scratch = self.scratch.path if any(task.uses_scratch for task in tasks) else ""
+        events = self._executor.run(tasks, options.workers, scratch, options.task_memory)
         with closing(events):
             for position, event in events:
                 weight = tasks[position].weight

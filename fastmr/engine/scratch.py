@@ -5,8 +5,9 @@ import fcntl
 import os
 import shutil
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 
 from fastmr.errors import JobError
 
@@ -19,20 +20,29 @@ def unique_name(prefix: str) -> str:
 
 
 class TemporaryFolder:
-    """A new folder in `parent`, removed by `remove()` or along with this object.
+    """A folder in `parent`, made on first use and removed by `remove()` or with this object.
 
     It is locked while its process lives. Making one sweeps away unlocked ones of its kind.
     """
 
     def __init__(self, parent: str, prefix: str) -> None:
-        os.makedirs(parent, exist_ok=True)
-        sweep(parent, prefix)
+        self._parent, self._prefix = parent, prefix
+        self._remove: Callable[[], object] = lambda: None
+
+    @cached_property
+    def path(self) -> str:
+        os.makedirs(self._parent, exist_ok=True)
+        sweep(self._parent, self._prefix)
         lock = None
         while lock is None:  # another run's sweep may get there between mkdir and flock
-            self.path = os.path.join(parent, unique_name(prefix))
-            os.mkdir(self.path, 0o700)
-            lock = _lock(self.path)
-        self.remove = weakref.finalize(self, _remove, self.path, lock, os.getpid())
+            path = os.path.join(self._parent, unique_name(self._prefix))
+            os.mkdir(path, 0o700)
+            lock = _lock(path)
+        self._remove = weakref.finalize(self, _remove, path, lock, os.getpid())
+        return path
+
+    def remove(self) -> None:
+        self._remove()
 
 
 def _lock(path: str) -> int | None:

@@ -77,6 +77,7 @@ class Task(Generic[T_co]):
     affinity: int | None = None  # tasks with the same number run on the same worker
     beside: str | None = None  # a scratch file whose node the task should run on
     isolated = False  # needs a process in which no user code has run yet
+    uses_scratch = True  # a run in which no task does never makes the folder
     resumable = False  # all it does is in its result and in the ScratchFiles that this names
 
     def __str__(self) -> str:

@@ -24,12 +24,22 @@ class ThreadExecutor:
     def __init__(self, workers: int) -> None:
         from concurrent.futures import ThreadPoolExecutor
 
-        self._pool = ThreadPoolExecutor(workers, "fastmr")
+        self._pool = ThreadPoolExecutor(workers - 1, "fastmr")  # the caller's thread works too
 
     def run(
         self, tasks: Sequence[Task[Any]], workers: int, scratch: str, memory: int
     ) -> Generator[tuple[int, int | Done], None, None]:
-        yield from enumerate(self._pool.map(lambda task: _run(task, scratch, memory), tasks))
+        offered = [self._pool.submit(_run, task, scratch, memory) for task in tasks[1:]]
+        taken = {}
+        for position, task in enumerate(tasks):
+            if position == 0 or offered[position - 1].cancel():
+                yield position, _run(task, scratch, memory)
+            else:
+                taken[position] = offered[position - 1]
+            for finished in [number for number, future in taken.items() if future.done()]:
+                yield finished, taken.pop(finished).result()
+        for position, future in taken.items():
+            yield position, future.result()
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
