@@ -4,14 +4,15 @@ import copy
 import os
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, Self
 
 from fastmr.engine.output.destinations import Destination
 from fastmr.engine.plan import Source
 from fastmr.engine.run import Run
-from fastmr.errors import UsageError
+from fastmr.errors import JobError, UsageError
 from fastmr.formats.base import Split
-from fastmr.formats.storage import Location
+from fastmr.formats.storage import Location, as_location, version
 from fastmr.formats.typed import TypedOutputFormat
 
 
@@ -38,6 +39,10 @@ class Result:
         self._format = destination.format
         self._files, self._named_files = destination.files, destination.named_files
         self._folder = os.getcwd()
+        # Outputs are replaced whole, so one file tells whether this is still the one at its path.
+        written = chain(self._files, *self._named_files.values()) if output else ()
+        self._witness = next((as_location(self._absolute(path)) for path in written), None)
+        self._version = self._witness and version(self._witness)
 
     def __repr__(self) -> str:
         return f"<fastmr.Result in {self.output}>" if self.output else "<fastmr.Result>"
@@ -61,6 +66,8 @@ class Result:
             raise UsageError(
                 "this result cannot be read back; run the job without an output to keep its records"
             )
+        if self._witness and version(self._witness) != self._version:
+            raise JobError(f"this result's output {self.output} has been replaced or removed")
         files = [
             Split(self._absolute(path), size, str(path))
             if self.output

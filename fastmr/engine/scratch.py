@@ -6,7 +6,7 @@ import os
 import shutil
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 
 from fastmr.errors import JobError
@@ -20,9 +20,9 @@ def unique_name(prefix: str) -> str:
 
 
 class TemporaryFolder:
-    """A folder in `parent`, made on first use and removed by `remove()` or with this object.
+    """A folder under `parent`, made on first use and removed by `remove()` or with this object.
 
-    It is locked while its process lives. Making one sweeps away unlocked ones of its kind.
+    Making one sweeps away those of its kind that dead processes left.
     """
 
     def __init__(self, parent: str, prefix: str) -> None:
@@ -33,55 +33,71 @@ class TemporaryFolder:
     def path(self) -> str:
         os.makedirs(self._parent, exist_ok=True)
         sweep(self._parent, self._prefix)
-        lock = None
-        while lock is None:  # another run's sweep may get there between mkdir and flock
-            path = os.path.join(self._parent, unique_name(self._prefix))
-            os.mkdir(path, 0o700)
-            lock = _lock(path)
-        self._remove = weakref.finalize(self, _remove, path, lock, os.getpid())
+        home = _homes.get(key := (os.getpid(), self._parent, self._prefix))
+        if home is None or not os.path.isdir(home.path):
+            home = _homes[key] = _Home(os.path.join(self._parent, unique_name(self._prefix)))
+        path = os.path.join(home.path, unique_name(""))
+        os.mkdir(path, 0o700)
+        self._remove = weakref.finalize(self, _remove, path, os.getpid(), home)
         return path
 
     def remove(self) -> None:
         self._remove()
 
 
-def _lock(path: str) -> int | None:
-    """A descriptor that holds the folder's lock; None if it is taken, gone or not ours."""
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        os.lstat(path)
-    except (BlockingIOError, FileNotFoundError):
-        os.close(descriptor)
-        return None
-    except OSError:  # a file system without locks: nothing is swept there
-        pass
-    return descriptor
+class _Home:
+    """Holds a process's folders under one lock, as results may outnumber file descriptors."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        weakref.finalize(self, _remove, path, os.getpid())
+        weakref.finalize(self, os.close, occupy(path))  # the later one runs first
 
 
-def _remove(path: str, lock: int, owner: int) -> None:
+_homes = weakref.WeakValueDictionary[tuple[int, str, str], _Home]()
+
+
+def _remove(path: str, owner: int, home: _Home | None = None) -> None:
+    """`home` is only kept alive until then."""
     if os.getpid() == owner:  # and not a forked child that is exiting
         shutil.rmtree(path, ignore_errors=True)
-    os.close(lock)
+
+
+def _open_lock(folder: str) -> int:
+    """A file, since NFS locks a folder only against this machine."""
+    return os.open(os.path.join(folder, "lock"), os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+
+
+def occupy(folder: str, mode: int = fcntl.LOCK_SH) -> int:
+    """Make a folder if need be. It is not swept until the descriptor returned is closed."""
+    while True:  # another run's sweep may get there between mkdir and flock
+        os.makedirs(folder, 0o700, exist_ok=True)
+        with suppress(FileNotFoundError), ExitStack() as failure:
+            failure.callback(os.close, lock := _open_lock(folder))
+            try:
+                fcntl.flock(lock, mode)
+            except BlockingIOError:
+                raise
+            except OSError:  # a file system without locks: nothing is swept there
+                pass
+            if os.fstat(lock).st_nlink:
+                failure.pop_all()
+                return lock
 
 
 def sweep(parent: str, prefix: str) -> None:
+    """Remove this user's folders that nobody occupies."""
     for name in os.listdir(parent) if os.access(parent, os.R_OK) else []:
         token = name.removeprefix(prefix)
         if token == name or len(token) != 2 * _TOKEN_BYTES or token.strip("0123456789abcdef"):
             continue
         path = os.path.join(parent, name)
         with suppress(OSError):
-            descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                if os.fstat(descriptor).st_uid == os.geteuid():
-                    shutil.rmtree(path)
-            finally:
-                os.close(descriptor)
+            if os.lstat(path).st_uid == os.geteuid() and not os.path.islink(path):
+                with open(_open_lock(path), "rb", 0) as lock:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    shutil.rmtree(path, ignore_errors=True)
+                os.rmdir(path)  # NFS keeps a file until it is closed
 
 
 class KeptFolder:
@@ -94,8 +110,10 @@ class KeptFolder:
         self.path = os.path.join(parent, f".fastmr-resume-{digest[:32]}")
         os.makedirs(self.path, 0o700, exist_ok=True)
         check_private(self.path)
-        if (lock := _lock(self.path)) is None:
-            raise JobError("another run is resuming this job right now")
+        try:
+            lock = occupy(self.path, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise JobError("another run is resuming this job right now") from None
         self.release = weakref.finalize(self, os.close, lock)
 
     def token(self) -> bytes:
@@ -108,6 +126,8 @@ class KeptFolder:
     def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
         self.release()
+        with suppress(OSError):
+            os.rmdir(self.path)  # NFS keeps a file until it is closed
 
 
 def check_private(folder: str) -> None:

@@ -1,3 +1,5 @@
+import contextlib
+import errno
 import os
 import stat
 
@@ -100,3 +102,46 @@ def test_output_far_larger_than_its_input_and_the_budget(tmp_path):
     job.run(fastmr.Records(dict.fromkeys(range(30))), tmp_path / "out", workers=2, memory="16M")
     lines = (b"%d\t%s\n" % (n, b"x" * 1000) * (4000 if n % 7 == 0 else 1) for n in range(30))
     assert parts(tmp_path / "out") == {"part-r-00000": b"".join(lines)}
+
+
+def test_kept_results_hold_no_descriptor_each(tmp_path):
+    def keep(number):
+        return fastmr.Job().run(fastmr.Records({number: 0}), tmp=tmp_path)
+
+    results = [keep(0)]
+    before = len(os.listdir("/dev/fd"))
+    results += map(keep, range(1, 30))
+    assert len(os.listdir("/dev/fd")) <= before
+    del results[::2]
+    assert [key for result in results for key, _ in result] == list(range(1, 30, 2))
+    results.clear()
+    assert os.listdir(tmp_path) == []
+
+
+def test_a_result_does_not_read_the_output_that_replaced_it(tmp_path):
+    old = fastmr.Job().run(OLD, tmp_path / "out")
+    fastmr.Job().run(NEW, tmp_path / "out", overwrite=True)
+    for use in (list, fastmr.Job().run):
+        with pytest.raises(fastmr.JobError, match="has been replaced"):
+            use(old)
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_overwrite_without_an_atomic_swap(fails, tmp_path, monkeypatch):
+    out, rename = tmp_path / "out", os.rename
+
+    def refuse(source, target):
+        raise OSError(errno.EINVAL, "no swap here")
+
+    def fail_in_the_gap(source, target):
+        if fails and source.endswith("/output") and not out.exists():
+            raise OSError(errno.EIO, "the server is gone")
+        rename(source, target)
+
+    fastmr.Job().run(OLD, out)
+    monkeypatch.setattr("fastmr.engine.output.commit.exchange", refuse)
+    monkeypatch.setattr(os, "rename", fail_in_the_gap)
+    with pytest.raises(fastmr.JobError) if fails else contextlib.nullcontext():
+        fastmr.Job().run(NEW, out, overwrite=True)
+    assert parts(out) == {"part-r-00000": b"old\t1\n" if fails else b"new\t2\n"}
+    assert os.listdir(tmp_path) == ["out"]

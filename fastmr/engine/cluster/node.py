@@ -6,12 +6,11 @@ so it has the same hash seed, retries and messages.
 A node's scratch folder is a cache: each file in it is also a row of Ray objects.
 """
 
-import fcntl
 import os
 import pickle
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import ray
@@ -20,7 +19,7 @@ from fastmr.engine import machine
 from fastmr.engine.cluster import luggage
 from fastmr.engine.executors.pool import WorkerPool
 from fastmr.engine.executors.surroundings import Surroundings, current_surroundings
-from fastmr.engine.scratch import SCRATCH_PREFIX, check_private, sweep, unique_name
+from fastmr.engine.scratch import SCRATCH_PREFIX, check_private, occupy, sweep, unique_name
 from fastmr.engine.tasks import NODE_SCRATCH, Attempt, Done, Task, scratch_files_in
 from fastmr.errors import FastmrError, JobError, as_job_error
 from fastmr.formats.storage import as_location
@@ -78,20 +77,20 @@ def perform(
 ) -> Iterator[Outcome | FastmrError | bytes]:
     """Yields the outcome, and then the chunks of each new file, which Ray can so rebuild."""
     try:
-        with _occupying(site.scratch) as scratch:
-            pool = _pool(site, _unpacked(bag, scratch))
-            for shipment in inputs:
-                receive(shipment, scratch)
-            *_, (_, done) = pool.run([task], 1, scratch, memory)
-            assert isinstance(done, Done)
-            result, names = done.result
-            new = [name for name in names if all(name != each.name for each in inputs)]
-            paths = [os.path.join(scratch, name) for name in new]
-            node = ray.get_runtime_context().get_node_id()
-            sizes = list(zip(new, map(os.path.getsize, paths), strict=True))
-            yield Outcome(node, done._replace(result=result), sizes)
-            for path in paths:
-                yield from chunks_of(path)
+        _move_into(scratch := site.scratch)
+        pool = _pool(site, _unpacked(bag, scratch))
+        for shipment in inputs:
+            receive(shipment, scratch)
+        *_, (_, done) = pool.run([task], 1, scratch, memory)
+        assert isinstance(done, Done)
+        result, names = done.result
+        new = [name for name in names if all(name != each.name for each in inputs)]
+        paths = [os.path.join(scratch, name) for name in new]
+        node = ray.get_runtime_context().get_node_id()
+        sizes = list(zip(new, map(os.path.getsize, paths), strict=True))
+        yield Outcome(node, done._replace(result=result), sizes)
+        for path in paths:
+            yield from chunks_of(path)
     except (FastmrError, OSError) as error:
         yield as_job_error(error)
 
@@ -133,25 +132,15 @@ def receive(shipment: Shipment, folder: str) -> str:
     return path
 
 
-@contextmanager
-def _occupying(scratch: str) -> Iterator[str]:
+def _move_into(scratch: str) -> None:
     """The lock outlasts the task, or another job on this node would sweep the idle folder.
 
     It ends with Ray's worker, so a later run does sweep what a killed driver left.
     """
-    while True:
-        os.makedirs(scratch, 0o700, exist_ok=True)
-        with suppress(FileNotFoundError):
-            lock = os.open(scratch, os.O_RDONLY | os.O_NOFOLLOW)
-            fcntl.flock(lock, fcntl.LOCK_SH)
-            if os.fstat(lock).st_nlink:
-                break
-            os.close(lock)
-    while _locks:
-        os.close(_locks.pop())
-    _locks.append(lock)
+    _locks.append(occupy(scratch))
+    while _locks[1:]:
+        os.close(_locks.pop(0))
     check_private(scratch)
-    yield scratch
 
 
 def _unpacked(bag: Shipment, scratch: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from fastmr._ext.base.system import exchange
 from fastmr.engine.output.replacing import SUCCESS, check_replaceable, holds_input
-from fastmr.engine.scratch import TemporaryFolder, sync
+from fastmr.engine.scratch import TemporaryFolder, sync, unique_name
 
 
 class StagedFolder:
@@ -60,10 +60,12 @@ class StagedFolder:
             if error.errno not in (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP):
                 raise
             # No atomic swap here (NFS): the old output stays in sight until the new is in place.
-            aside = f"{self._target}.replaced"
+            aside = unique_name(f"{self._target}.replaced-")
             os.rename(self._target, aside)
-            os.rename(self.staging, self._target)
-            os.rename(aside, self.staging)
+            try:
+                os.rename(self.staging, self._target)
+            finally:
+                os.rename(aside, self._target if os.path.exists(self.staging) else self.staging)
 
     def close(self) -> None:
         """Remove all that was not committed, and an output that was replaced."""
