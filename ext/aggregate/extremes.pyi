@@ -3,8 +3,6 @@ from typing import Any, final
 
 from fastmr._ext.aggregate.aggregator import Aggregator
 
-def compare(left: Any, right: Any) -> int: ...
-
 class Extreme(Aggregator): ...
 
 @final

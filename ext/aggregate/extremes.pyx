@@ -1,4 +1,4 @@
-"""The smallest and largest values. They order as keys do; of equals, the first wins."""
+"""The smallest and largest values. Of equals, the first wins."""
 
 import operator
 
@@ -12,6 +12,10 @@ from fastmr._ext.base.memory cimport Buffer
 from fastmr._ext.serial.values cimport (
     FLOAT, append_float, append_int, decode_value, encode_value, is_int, take_float, take_int
 )
+
+cdef tuple PLAIN = (int, str, float, bytes)
+cdef tuple KEY_KINDS = (str, bytes, type(None), tuple)  # numbers follow
+cdef tuple SEQUENCE_ORDERS = (getattr(tuple, "__lt__"), getattr(list, "__lt__"))
 
 
 cdef enum Kind:
@@ -36,19 +40,90 @@ cdef inline int compare_floats(double left, double right) noexcept nogil:
     return (left > right) - (left < right)
 
 
-cpdef int compare(left, right) except -2:
-    """Python's order, made total by putting NaN last, so that grouping cannot matter."""
-    cdef int order
+cdef int compare(left, right) except -2:
+    """Python's order, with NaN last. Where it has none, every way of grouping the values fails."""
     if type(left) is type(right) and (type(left) is int or type(left) is str):
         return -1 if left < right else <bint>(right < left)
-    if isinstance(left, (tuple, list)) and type(left) is type(right):
-        for first, second in zip(left, right):
-            if first != second and (order := compare(first, second)):
-                return order
-        return compare(len(left), len(right))
+    if are_sequences(left, right):
+        return compare_sequences(left, right, True)
+    if isinstance(left, (set, frozenset)):
+        raise TypeError("sets have no order")
+    return compare_scalars(left, right)
+
+
+cdef int compare_scalars(left, right) except -2:
     if left != left or right != right:
+        if rank(left) != rank(right):
+            raise TypeError(f"{left!r} and {right!r} cannot be compared")
         return <bint>(left != left) - <bint>(right != right)
     return -1 if left < right else <bint>(right < left)
+
+
+cdef bint are_sequences(left, right) except -1:
+    """Whether both are tuples or both lists, and neither has an order of its own."""
+    if type(left) is type(right) and (type(left) is tuple or type(left) is list):
+        return True
+    return type(left).__lt__ is type(right).__lt__ and type(left).__lt__ in SEQUENCE_ORDERS
+
+
+cdef int compare_sequences(left, right, bint leads) except -2:
+    cdef int order
+    for first, second in zip(left, right):
+        if not leads:
+            order = break_tie(first, second)
+        elif are_sequences(first, second) or first != second:
+            order = compare(first, second)
+        else:
+            order = 0
+        if order:
+            return order
+        leads = False
+    return compare_ints(len(left), len(right))
+
+
+cdef int break_tie(left, right) except -2:
+    """Which later items ever meet depends on the splits, so these need an order for all kinds."""
+    if type(left) is type(right) and type(left) in PLAIN:
+        return compare_scalars(left, right)
+    if are_sequences(left, right):
+        return compare_sequences(left, right, False)
+    if not (has_order(left) and has_order(right)):
+        return compare(kind_of(left), kind_of(right))
+    try:
+        return compare_scalars(left, right)
+    except TypeError:
+        if kind_of(left) == kind_of(right):  # a class whose own order fails
+            raise
+        return compare(kind_of(left), kind_of(right))
+
+
+cdef bint has_order(item) except -1:
+    if item is None or isinstance(item, (dict, set, frozenset)) or getattr(item, "ndim", 0):
+        return False
+    try:
+        compare_scalars(item, item)
+    except TypeError:
+        return False
+    return True
+
+
+cdef int rank(item) except -1:
+    """The order of keys' kinds, and then all others."""
+    from numbers import Number  # which most jobs never need
+
+    if isinstance(item, Number) and not isinstance(item, complex):
+        return len(KEY_KINDS)
+    for position, kind in enumerate(KEY_KINDS):
+        if isinstance(item, kind):
+            return position
+    return len(KEY_KINDS) + 1
+
+
+cdef tuple kind_of(item):
+    cdef int position = rank(item)
+    if position <= len(KEY_KINDS):
+        return (position,)
+    return position, type(item).__name__, getattr(item, "tzinfo", None) is None
 
 
 cdef inline size_t object_size(const uint8_t* start, const uint8_t* end) noexcept nogil:
