@@ -6,7 +6,7 @@ from typing import Any
 
 import cloudpickle
 
-from fastmr.engine.shipping import CodePickler
+from fastmr.engine.code_pickler import CodePickler
 from fastmr.formats import storage
 from fastmr.formats.base import Split
 

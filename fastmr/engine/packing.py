@@ -6,8 +6,8 @@ import pickle
 from types import FunctionType
 from typing import Any, TypeVar
 
-from fastmr.engine.parcel import Parcel, PickledParcel
-from fastmr.engine.tasks import ScratchFile
+from fastmr.engine.parcel import Extras, Parcel, PickledParcel
+from fastmr.engine.tasks import noting_scratch_files
 
 T = TypeVar("T")
 _OWN_MODULES = tuple(
@@ -16,13 +16,7 @@ _OWN_MODULES = tuple(
 
 
 class _OwnPickler(pickle.Pickler):
-    def __init__(self, stream: io.BytesIO) -> None:
-        super().__init__(stream)
-        self.files: list[ScratchFile] = []
-
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, ScratchFile):
-            self.files.append(value)
         if isinstance(value, type | FunctionType) and not (
             value.__module__.startswith(_OWN_MODULES)
             or value.__module__ in ("builtins", "functools", "re")
@@ -36,10 +30,11 @@ def pack_for_workers(classes: dict[str, type], value: T) -> Parcel[T]:
     stream = io.BytesIO()
     pickler = _OwnPickler(stream)
     try:
-        pickler.dump(value)
-        pickler.dump((dict(classes), {}, {}))
+        with noting_scratch_files() as files:
+            pickler.dump(value)
+        pickler.dump(Extras(classes=dict(classes)))
     except Exception:  # the Shipper can do more, and explains what it cannot
         from fastmr.engine.shipping import Shipper
 
         return Shipper(classes, None).pack(value)
-    return PickledParcel(stream.getvalue(), pickler.files, os.urandom(16))
+    return PickledParcel(stream.getvalue(), list(files), os.urandom(16))

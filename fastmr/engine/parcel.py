@@ -1,11 +1,17 @@
 """A value on its way to tasks."""
 
 import sys
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from fastmr.engine.tasks import ScratchFile
 
+if TYPE_CHECKING:
+    from pickle import Unpickler
+
+    from fastmr.engine.module_data import Datum, Place
+
 T = TypeVar("T")
+SCRIPT_MODULES = ("__main__", "__job__")  # the second is a file under `fastmr run`
 _last_opened: dict[bytes, Any] = {}
 
 
@@ -46,7 +52,7 @@ class PickledParcel(Parcel[T]):
         PickledParcel.is_unpacking = True
         try:
             value: T = unpickler.load()
-            Extras(*unpickler.load()).install()
+            unpickler.load().install(unpickler)
         finally:
             PickledParcel.is_unpacking = False
         return value
@@ -56,16 +62,19 @@ class Extras(NamedTuple):
     """What the code in a parcel needs besides itself."""
 
     classes: dict[str, type]
-    module_data: dict[tuple[str, str], bytes]
-    cells: dict[str, Any]  # the source of a notebook's cells, for tracebacks
+    module_data: "dict[Place, Datum]" = {}
+    cells: dict[str, Any] = {}  # the source of a notebook's cells, for tracebacks
+    rest: "RestOfScript | None" = None
 
-    def install(self) -> None:
+    def install(self, unpickler: "Unpickler") -> None:
+        if self.rest:
+            self.rest.offer(unpickler)
         if self.classes:
             from fastmr._ext.serial.pickling import adopt_classes
 
             adopt_classes(self.classes)
         for cls in self.classes.values():
-            if cls.__module__ in ("__main__", "__job__"):  # where the user's pickles look for it
+            if cls.__module__ in SCRIPT_MODULES:  # where the user's pickles look for it
                 setattr(sys.modules["__main__"], cls.__qualname__, cls)
         if self.module_data:
             from fastmr.engine.module_data import apply_module_data
@@ -75,3 +84,31 @@ class Extras(NamedTuple):
             import linecache
 
             linecache.cache.update(self.cells)
+
+
+class RestOfScript(NamedTuple):
+    """Definitions that the job does not name, but that the user's own pickles may.
+
+    They and their Extras wait in the parcel until one is asked for, since they may import much.
+    """
+
+    names: list[str]
+    shared_globals: list[dict[str, Any]]  # of the functions that came before
+
+    def offer(self, unpickler: "Unpickler") -> None:
+        main = vars(sys.modules["__main__"])
+
+        def look_up(name: str) -> object:
+            if name not in self.names:
+                raise AttributeError(name)
+            del main["__getattr__"]
+            current = [dict(each) for each in self.shared_globals]
+            main.update(unpickler.load())
+            unpickler.load().install(unpickler)
+            for shared, values in zip(self.shared_globals, current, strict=True):
+                shared.update(values)  # unpickling a function sets its globals to the driver's
+            return main[name]
+
+        for name in self.names:  # an earlier task's
+            main.pop(name, None)
+        main["__getattr__"] = look_up

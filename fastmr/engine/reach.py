@@ -7,7 +7,8 @@ import importlib.util
 import os
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -21,6 +22,8 @@ _INERT_MODULES = {"datetime", "decimal", "fractions", "pathlib", "re"}
 _INERT_MODULES |= {"_struct", "logging", "operator", "typing", "zoneinfo"}
 _INERT_TYPES = {"object", "ufunc", "_ArrayFunctionDispatcher", "_tuplegetter", "_abc_data"}
 _REFLECTION = {"globals", "setattr", "vars", "exec", "eval", "__import__", "__dict__"}
+_LOOK_UPS = {"getattr", "attrgetter", "globals", "vars", "__dict__"}  # these may read any name
+_PICKLERS = {"pickle", "_pickle", "cloudpickle", "dill", "joblib", "shelve", "read_pickle"}
 
 
 def _is_library_file(path: str | None) -> bool:
@@ -83,6 +86,13 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
             yield from _codes(constant)
 
 
+def _imported_by(name: str, function: FunctionType) -> list[ModuleType]:
+    """The loaded modules that an import statement may bind, whether it is relative or not."""
+    relative = f"{function.__globals__.get('__package__')}.{name}".rstrip(".")
+    choices = name, name.partition(".")[0], relative
+    return [sys.modules[choice] for choice in choices if choice in sys.modules]
+
+
 class Reach:
     """Everything that some callables can get at. When in doubt, it finds state."""
 
@@ -92,9 +102,14 @@ class Reach:
         self.imported_later: set[str] = set()  # those that are imported inside a function
         # What the code reads from the user's modules, by (module, name or Class.name).
         self.module_data: dict[tuple[str, str], object] = {}
+        self.held: set[int] = set()  # the ids of what default arguments and closures hold
         self._own_packages = {_package(root) for root in roots} - {"builtins", "functools"}
         self._stored: set[str] = set()  # attributes that methods assign
         self._class_data: set[str] = set()
+        self._names: set[str] = set()  # all that the code spells out
+        self._libraries: set[str] = set()
+        self._modules: list[ModuleType] = []  # the user's own, which the code has in hand
+        self._homes: dict[int, dict[str, Any]] = {}  # the globals of its functions, by id
         seen: dict[int, object] = {}
         pending = list(roots)
         while pending:
@@ -102,7 +117,17 @@ class Reach:
             if type(value) not in _SCALARS and id(value) not in seen:
                 seen[id(value)] = value
                 pending.extend(self._visit(value))
+            if not pending:  # a module may be passed around, so any name may be its attribute
+                pending = [each for each in self._read_modules() if id(each) not in seen]
+        for home in self._homes.values():
+            self._read(home, {name for name, value in home.items() if id(value) in self.held})
         self.has_state |= bool(self._stored & self._class_data)
+
+    @property
+    def may_unpickle(self) -> bool:
+        """Libraries that unpickle for their callers do so in a `load` or a `load_model`."""
+        loads = any(name.partition("_")[0] == "load" for name in self._names)
+        return loads or not _PICKLERS.isdisjoint(self._names | self._libraries)
 
     def _is_own(self, value: object) -> bool:
         module = sys.modules.get(getattr(value, "__module__", ""))
@@ -113,6 +138,8 @@ class Reach:
             yield from self._visit_function(value)
         elif isinstance(value, type):
             yield from self._visit_class(value)
+        elif isinstance(value, ModuleType):
+            self._note_module(value)
         elif isinstance(value, tuple | frozenset):
             yield from value
         elif isinstance(value, MethodType | BuiltinFunctionType):
@@ -122,6 +149,7 @@ class Reach:
         elif isinstance(value, property):
             yield from (value.fget, value.fset)
         elif _package(type(value)) in ("builtins", "functools") and hasattr(value, "__wrapped__"):
+            self.has_state |= hasattr(value, "cache_info")  # what it keeps may be mutable
             yield value.__wrapped__  # staticmethod, classmethod, lru_cache
         elif not self._is_inert(value):
             self.has_state = True
@@ -135,7 +163,7 @@ class Reach:
     def _is_inert(value: object) -> bool:
         kind = type(value)
         return (
-            isinstance(value, ModuleType | enum.Enum)
+            isinstance(value, enum.Enum)
             or _package(kind) in _INERT_MODULES
             or kind.__name__ in _INERT_TYPES
             or kind.__name__.endswith("_descriptor")
@@ -156,32 +184,36 @@ class Reach:
 
     def _visit_function(self, function: FunctionType) -> Iterator[object]:
         for cell in function.__closure__ or ():
-            try:
-                yield cell.cell_contents
-            except ValueError:  # not assigned yet
-                continue
+            with suppress(ValueError):  # not assigned yet
+                yield from self._hold(cell.cell_contents)
         if not self._is_own(function):
+            self._libraries.add(_package(function))
             if _is_installed(function.__code__.co_filename):  # a shallow look, at this one alone
                 steps = dis.get_instructions(function)
                 self.has_state |= any(step.opname == "STORE_GLOBAL" for step in steps)
             return
-        yield from function.__defaults__ or ()
-        yield from (function.__kwdefaults__ or {}).values()
+        defaults = *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()
+        yield from self._hold(*defaults)
         yield from vars(function).values()
+        self._class_data |= vars(function).keys()
+        self._homes[id(function.__globals__)] = function.__globals__
         codes = list(_codes(function.__code__))
         names = {name for code in codes for name in code.co_names}
         self.has_state |= bool(names & _REFLECTION)
-        loaded: set[str] = set()
+        self._names |= names
+        loaded = set(function.__globals__) if "globals" in names else set()
         for instruction in (step for code in codes for step in dis.get_instructions(code)):
             self._note_store(instruction, function.__code__)
             if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
                 loaded.add(instruction.argval)
             elif instruction.opname == "IMPORT_NAME":
                 self._note_import(instruction.argval)
-                module = sys.modules.get(instruction.argval)
-                if module and not is_library(module):
-                    yield from self._visit_namespace(vars(module), names, names, set())
-        yield from self._visit_namespace(function.__globals__, loaded, names, set())
+                yield from _imported_by(instruction.argval, function)
+        yield from self._read(function.__globals__, loaded)
+
+    def _hold(self, *values: object) -> Iterator[object]:
+        self.held |= {id(value) for value in values if type(value) not in _SCALARS}
+        return iter(values)
 
     def _note_store(self, instruction: dis.Instruction, outermost: CodeType) -> None:
         action, _, place = instruction.opname.partition("_")
@@ -207,23 +239,30 @@ class Reach:
         if own and package:
             self.imported_later.add(package)
 
-    def _visit_namespace(
-        self, namespace: dict[str, Any], used: set[str], attributes: set[str], entered: set[str]
-    ) -> Iterator[object]:
-        """The globals that are used, and the attributes that may be read from modules."""
-        name = namespace.get("__name__", "__main__")
-        module = sys.modules.get(name)
-        imported = _is_settled(module) and vars(module) is namespace
-        self.uses_modules |= imported
-        for key in used & namespace.keys():
-            value = namespace[key]
-            if not isinstance(value, ModuleType):
-                if imported and not key.startswith("__"):
-                    self.module_data[name, key] = value
-                yield value
-            elif value.__name__ not in entered and (
-                not is_library(value) or value.__name__.partition(".")[0] in self._own_packages
-            ):
-                self._class_data |= attributes & vars(value).keys()
-                inside = entered | {value.__name__}
-                yield from self._visit_namespace(vars(value), attributes, attributes, inside)
+    def _note_module(self, module: ModuleType) -> None:
+        package = module.__name__.partition(".")[0]
+        if is_library(module) and package not in self._own_packages:
+            self._libraries.add(package)
+        else:
+            self._modules.append(module)
+
+    def _read_modules(self) -> list[object]:
+        values = []
+        for module in self._modules:
+            names = set(vars(module))
+            if self._names.isdisjoint(_LOOK_UPS) or is_library(module):
+                names &= self._names
+            self._class_data |= names
+            values += self._read(vars(module), names)
+        return [value for value in values if type(value) not in _SCALARS]
+
+    def _read(self, namespace: dict[str, Any], names: Iterable[str]) -> list[object]:
+        """The values of those globals that exist."""
+        found = {name: namespace[name] for name in namespace.keys() & names if name[-2:] != "__"}
+        module = sys.modules.get(home := namespace.get("__name__", "__main__"))
+        if _is_settled(module) and vars(module) is namespace:
+            self.uses_modules = True
+            for name, value in found.items():
+                if not isinstance(value, ModuleType):
+                    self.module_data[home, name] = value
+        return list(found.values())

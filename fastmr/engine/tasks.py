@@ -5,7 +5,9 @@ import resource
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from fastmr.engine.history import Span
@@ -26,6 +28,8 @@ class ScratchFile(str):
     __slots__ = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if (noted := _noted.get()) is not None:
+            noted[self] = None
         return _arrive, (str(self),)
 
 
@@ -34,20 +38,26 @@ def _arrive(path: str) -> ScratchFile:
     return ScratchFile(os.path.join(folder, os.path.basename(path)) if folder else path)
 
 
+_noted = ContextVar[dict[ScratchFile, None] | None]("scratch files", default=None)
+
+
+@contextmanager
+def noting_scratch_files() -> Iterator[dict[ScratchFile, None]]:
+    """An ordered set of those that get pickled meanwhile."""
+    noted: dict[ScratchFile, None] = {}
+    token = _noted.set(noted)
+    try:
+        yield noted
+    finally:
+        _noted.reset(token)
+
+
 def scratch_files_in(value: object) -> list[ScratchFile]:
     import pickle
 
-    found: dict[ScratchFile, None] = {}
-
-    class Finder(pickle.Pickler):
-        def reducer_override(self, item: object) -> Any:
-            if isinstance(item, ScratchFile):
-                found[item] = None
-            return NotImplemented
-
-    with open(os.devnull, "wb") as nowhere:
-        Finder(nowhere, pickle.HIGHEST_PROTOCOL).dump(value)
-    return list(found)
+    with noting_scratch_files() as files, open(os.devnull, "wb") as nowhere:
+        pickle.dump(value, nowhere, pickle.HIGHEST_PROTOCOL)
+    return list(files)
 
 
 class TaskId(NamedTuple):

@@ -70,6 +70,21 @@ def with_class_data(key, values):
     yield key, Tally().rank
 
 
+@functools.cache
+def the_list():
+    return []
+
+
+def with_cache(key, values):
+    the_list().append(key)
+    yield key, len(the_list())
+
+
+def with_enclosed_module():
+    module = sys.modules[__name__]
+    return lambda key, values: module.with_global(key, values)
+
+
 class Ranks(fastmr.Reducer):
     rank = 0
 
@@ -89,6 +104,8 @@ class Ranks(fastmr.Reducer):
         through_a_helper,
         with_nonlocal(),
         with_class_data,
+        with_cache,
+        with_enclosed_module(),
         functools.partial(with_default, seen=[]),
         Ranks,
         Ranks(),

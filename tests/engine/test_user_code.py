@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import fastmr
-from tests.support import run
+from tests.support import cli, run
 
 LETTERS = fastmr.Records([(number, "a") for number in range(8)])
 
@@ -185,3 +185,64 @@ def test_logging_and_the_decimal_context_carry_over(caplog):
     with caplog.at_level(logging.INFO), decimal.localcontext(rounding=decimal.ROUND_HALF_UP):
         assert dict(fastmr.Job(mapper).run(fastmr.Records({7: 0}))) == {(1, 3): None}
     assert caplog.record_tuples == [("own", logging.INFO, "saw 7")]
+
+
+MODELS = """
+import pickle, sys, threading, fastmr
+SCALE, LOCK, HUGE = None, threading.Lock(), bytes(2 << 20)
+class Model:
+    def __init__(self, prepare):
+        self.prepare = prepare
+    def __call__(self, text):
+        return self.prepare(text) * SCALE
+def shout(text):
+    return text.upper()
+def locked():
+    return LOCK
+def heavy():
+    return HUGE
+class Mapper(fastmr.Mapper):
+    def setup(self, context):
+        global SCALE
+        SCALE = 2
+        with open("model.pickle", "rb") as file:
+            self.model = pickle.load(file)
+    def map(self, offset, line):
+        yield (self.model(line), SCALE), self.model
+def reducer(key, models):
+    yield key, type(models[0]).__name__
+job = fastmr.Job(Mapper, reducer)
+if __name__ == "__main__":
+    with open("model.pickle", "wb") as file:
+        pickle.dump(Model(shout), file)
+    [(key, model)] = fastmr.Job(Mapper).run("in")
+    print(key, type(model) is Model, dict(job.run("in")))
+"""
+
+
+def test_definitions_that_only_a_pickle_names(write, tmp_path):
+    write("in", "a\n")
+    printed = run(sys.executable, write("job.py", MODELS), cwd=tmp_path).stdout
+    assert printed == b"('AA', 2) True {('AA', 2): 'Model'}\n"
+    assert cli("run", "job.py", "in", "--resume", cwd=tmp_path).stdout == b'["AA", 2]\tModel\n'
+
+
+def test_module_data_arrives_however_the_code_gets_at_it(script):
+    module = """
+import types
+ENGLISH = {"the"}
+STOP, LANGUAGES, SHORT, OPTIONS = ENGLISH, {"en": ENGLISH}, set(), types.SimpleNamespace(n=1)
+ENCLOSED = BY_NAME = 1
+def helper(short=SHORT, *, options=OPTIONS):
+    return *STOP, *LANGUAGES["en"], *short, options.n
+"""
+    code = """
+def main():
+    import own
+    own.STOP, own.ENCLOSED, own.BY_NAME, own.OPTIONS.n = {"der"}, 5, 5, 5
+    own.SHORT.add("a")
+    for read in (lambda: own.helper(), lambda: own.ENCLOSED, lambda: getattr(own, "BY_" + "NAME")):
+        print(*dict(fastmr.Job(lambda key, value: (read(), 1)).run(LETTERS)))
+main()
+"""
+    assert script(module, code) == "('der', 'the', 'a', 5)\n5\n5\n"

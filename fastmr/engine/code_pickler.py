@@ -1,0 +1,81 @@
+"""Pickles code that workers cannot import, along with any value."""
+
+import functools
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.machinery import PathFinder
+from types import FunctionType, ModuleType
+from typing import Any, TypeVar
+
+import cloudpickle
+
+from fastmr._ext.serial.pickling import name_class
+from fastmr.engine.reach import is_library
+
+T = TypeVar("T")
+_CACHED_FUNCTION = type(functools.cache(len))
+
+
+class CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, stream: object, classes: dict[str, type]) -> None:
+        super().__init__(stream)
+        self._classes = classes
+        self.own_code: list[object] = []  # the user's functions and classes
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, _CACHED_FUNCTION) and not is_importable(value.__module__):
+            return _cached, (value.__wrapped__, value.cache_parameters())
+        if isinstance(value, functools.cached_property):  # it has a lock
+            return type(value), (value.func,), {"attrname": value.attrname}
+        if not isinstance(value, type | FunctionType):
+            return NotImplemented
+        if hasattr(value, "_clear_cache") and not is_importable(value.__module__):
+            registry = dict(vars(value)["registry"])  # singledispatch has weak references
+            return functools.singledispatch, (registry[object],), registry, None, None, _register
+        module = sys.modules.get(value.__module__)
+        with _sent_whole(module):
+            reduced = super().reducer_override(value)
+        if reduced is not NotImplemented and isinstance(value, type):
+            self._classes[name_class(value)] = value
+        if module is None or not is_library(module):
+            self.own_code.append(value)
+        return reduced
+
+
+@contextmanager
+def _sent_whole(module: ModuleType | None) -> Iterator[None]:
+    """If workers cannot import it. cloudpickle's list is shared, so it is left as it was."""
+    needed = module and module.__name__ != "__main__" and not is_importable(module.__name__)
+    if not needed or getattr(module, "__name__", "") in cloudpickle.list_registry_pickle_by_value():
+        yield
+        return
+    cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
+    finally:
+        cloudpickle.unregister_pickle_by_value(module)
+
+
+def _cached(function: Callable[..., T], parameters: dict[str, Any]) -> object:
+    return functools.lru_cache(**parameters)(function)
+
+
+def _register(dispatcher: Any, registry: dict[type, Callable[..., object]]) -> None:
+    for cls, function in registry.items():
+        dispatcher.register(cls, function)
+
+
+def is_importable(name: str) -> bool:
+    """False for a script, a module that was loaded from a path, and one still being imported."""
+    module = sys.modules.get(name)
+    if module is None or name == "__main__":
+        return False
+    if getattr(module.__spec__, "_initializing", False) and not is_library(module):
+        return False
+    package = name.partition(".")[0]
+    if is_library(module) or PathFinder.find_spec(package):
+        return True
+    # An editable install has a finder of its own; a test runner's is not in the worker.
+    finders = [finder for finder in sys.meta_path if "editable" in repr(finder).lower()]
+    return any(finder.find_spec(package, None) for finder in finders)
