@@ -19,7 +19,9 @@ def polars_mean(inputs, output):
 def polars_sum(inputs, output):
     import polars as pl
 
-    sums = pl.scan_csv(inputs).group_by("customer").agg((pl.col("quantity") * pl.col("cents")).sum())
+    sums = (
+        pl.scan_csv(inputs).group_by("customer").agg((pl.col("quantity") * pl.col("cents")).sum())
+    )
     polars_write(sums.sort("customer"), output)
 
 

@@ -3,7 +3,7 @@
 import shutil
 import stat
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import IO, Any
 
 from fastmr.errors import InputNotFoundError, JobError, OutputExistsError
@@ -65,8 +65,8 @@ class Shell:
         files = [
             file
             for entry in self._find(sources)
-            for file in _content(entry)
-            if file.kind == "file" and (file is entry or is_visible(file.name))
+            for file in _content(entry, is_visible)
+            if file.kind == "file"
         ]
 
         def merge(merged: IO[bytes]) -> None:
@@ -133,8 +133,8 @@ class Shell:
         return f"file://{entry.path}" if entry.store.is_local else entry
 
 
-def _content(entry: Entry) -> list[Entry]:
-    return entry.store.children(entry) if entry.kind == "folder" else [entry]
+def _content(entry: Entry, wanted: Callable[[str], object] = bool) -> list[Entry]:
+    return entry.store.children(entry, wanted) if entry.kind == "folder" else [entry]
 
 
 def _pour(file: Entry, stream: IO[bytes]) -> None:

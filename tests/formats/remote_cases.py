@@ -1,15 +1,18 @@
 """What must hold on every remote store. A subclass gives the fixture `remote`, a new folder."""
 
+import itertools
 import os
 from collections import Counter
 
 import pytest
 
 import fastmr
+from fastmr.engine.output import claims
 from fastmr.errors import InputNotFoundError, OutputExistsError
 from fastmr.formats.storage import list_files, locate, open_input
 from fastmr.formats.storage.copying import write_file
 from fastmr.formats.storage.listing import walk
+from fastmr.formats.storage.objects import FsspecStore
 
 
 def put(url, content):
@@ -108,3 +111,81 @@ class RemoteCases:
         result = job.run(f"{remote}/in", f"{remote}/out", resume=True)
         assert list(result.named("seen")) == [("a", "0"), ("b", "2")]
         assert names(f"{remote}/out") == ["_SUCCESS", "part-m-00000.gz", "seen-m-00000.gz"]
+
+
+def write_parts(tag, count, folder, **options):
+    """Each part has one line, which is the tag."""
+    records = fastmr.Records(dict.fromkeys(range(count), tag))
+    job = fastmr.Job(reducer=lambda key, tags: (None, tags[0]), reducers=count)
+    job.run(records, folder, executor="inline", **options)
+
+
+def visible(folder):
+    return {name: get(f"{folder}/{name}") for name in names(folder) if name[0] != "."}
+
+
+def whole(tag, count):
+    return {"_SUCCESS": b""} | {f"part-r-{n:05}": f"{tag}\n".encode() for n in range(count)}
+
+
+def cut_off(patch, after, comes_back):
+    """Fail a request to move or delete; and unless the store `comes_back`, all later ones."""
+    left = itertools.count(after, -1)
+
+    def failing(original):
+        def request(store, *arguments):
+            turn = next(left)
+            if turn == 0 or (turn < 0 and not comes_back):
+                raise fastmr.JobError("the store is gone")
+            return original(store, *arguments)
+
+        return request
+
+    for method in ("move", "_remove_file"):
+        patch.setattr(FsspecStore, method, failing(getattr(FsspecStore, method)))
+
+
+class CopiedCommitCases:
+    """For stores that cannot rename a folder."""
+
+    @pytest.fixture(autouse=True)
+    def short_waits(self, monkeypatch):
+        monkeypatch.setattr(claims, "RENEW_SECONDS", 0.05)
+        monkeypatch.setattr(claims, "DEAD_SECONDS", 0.01)
+
+    @pytest.mark.parametrize("after", range(10))
+    def test_a_commit_that_fails_puts_the_old_output_back(self, after, remote, monkeypatch):
+        write_parts("old", 2, remote)
+        with monkeypatch.context() as patch, pytest.raises(fastmr.JobError, match=r"is gone$"):
+            cut_off(patch, after, comes_back=True)
+            write_parts("new", 2, remote, overwrite=True)
+        assert visible(remote) == whole("old", 2)
+        assert len(names(remote)) == 3
+
+    @pytest.mark.parametrize("after", range(2, 10))
+    def test_a_commit_that_is_cut_short_is_undone_by_the_next_job(self, after, remote, monkeypatch):
+        write_parts("old", 2, remote)
+        for cut in (after, after // 3):  # the second job is cut short while it recovers
+            with monkeypatch.context() as patch, pytest.raises(fastmr.JobError, match="is gone"):
+                cut_off(patch, cut, comes_back=False)
+                write_parts("new", 2, remote, overwrite=True)
+            if (left := visible(remote)) != whole("old", 2):
+                assert "_SUCCESS" not in left and len(set(left.values())) <= 1
+                for input in (remote, f"{remote}/part-*"):
+                    with pytest.raises(fastmr.JobError, match="was cut short"):
+                        COUNT.run(input)
+        with pytest.raises(OutputExistsError, match="already exists"):
+            write_parts("newer", 1, remote)
+        assert visible(remote) == whole("old", 2)
+
+    def test_a_first_commit_that_is_cut_short_does_not_block_the_next(self, remote, monkeypatch):
+        with monkeypatch.context() as patch, pytest.raises(fastmr.JobError, match="is unfinished"):
+            cut_off(patch, 4, comes_back=False)
+            write_parts("old", 3, remote)
+        put(f"{remote}/notes", b"mine")
+        with pytest.raises(OutputExistsError, match="holds notes"):
+            write_parts("new", 1, remote)
+        locate(remote, {}).store.remove(locate(f"{remote}/notes", {}))
+        write_parts("new", 1, remote)
+        assert visible(remote) == whole("new", 1)
+        assert len(names(remote)) == 2

@@ -6,10 +6,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import fastmr
+from fastmr.engine.output import claims
 from fastmr.errors import OutputExistsError
 from fastmr.formats.storage import locate
+from fastmr.formats.storage.copying import copy_tree
 from fastmr.formats.storage.objects import FsspecStore
-from tests.formats.remote_cases import COUNT, RemoteCases, get, names, put
+from tests.formats.remote_cases import COUNT, CopiedCommitCases, RemoteCases, get, names, put
 
 
 @pytest.fixture
@@ -17,7 +19,7 @@ def remote(tmp_path):
     return f"local://{tmp_path}/store"
 
 
-class TestFsspec(RemoteCases):
+class TestFsspec(RemoteCases, CopiedCommitCases):
     pass
 
 
@@ -57,52 +59,44 @@ def count(text, out, reducers=2):
     return COUNT.replace(reducers=reducers).run(fastmr.Records([(0, text)]), out, overwrite=True)
 
 
-def test_success_is_absent_while_parts_change(remote, monkeypatch):
-    count("a b", remote, reducers=3)
-    seen = []
-    for method in ("move", "remove"):
-        watch(monkeypatch, method, lambda file: seen.append((file.name, get_success(remote))))
-    count("c d", remote)
-    assert {there for name, there in seen if len(name) == len("part-r-00000")} == {False}
-    assert names(remote) == ["_SUCCESS", "part-r-00000", "part-r-00001"]
-
-
-def get_success(folder):
-    return locate(f"{folder}/_SUCCESS", {}).stat() is not None
-
-
-@pytest.mark.parametrize("replacing", [False, True])
-def test_a_commit_that_fails_leaves_no_success(replacing, remote, monkeypatch):
-    def fail(target):
-        if target.name == "part-r-00001":
-            raise fastmr.JobError("the store is gone")
-
-    if replacing:
-        count("a b", remote)
-    watch(monkeypatch, "move", fail)
-    with pytest.raises(fastmr.JobError, match="the rest is in" if replacing else "is gone$"):
-        count("c d", remote)
-    assert "_SUCCESS" not in names(remote)
-    assert any("/part-r-00001-" in name for name in names(remote)) == replacing
-    assert bool(names(remote)) == replacing
-
-
 def test_two_jobs_never_commit_at_once(remote, monkeypatch):
     refusals = []
 
     def intrude(file):
         if file.name == "_SUCCESS" and not refusals:
-            with pytest.raises(OutputExistsError) as refusal:
+            with pytest.raises(OutputExistsError, match="another job is committing") as refusal:
                 count("z", remote)
             refusals.append(refusal)
 
-    watch(monkeypatch, "remove", intrude)
+    monkeypatch.setattr(claims, "RENEW_SECONDS", 0.01)
+    watch(monkeypatch, "upload", intrude)
     count("a", remote, reducers=1)
     assert refusals and get(f"{remote}/part-r-00000") == b"a\t1\n"
 
 
+def test_a_job_that_lost_its_claim_changes_nothing_more(remote, monkeypatch):
+    def stall(file):
+        if file.name == "cleared":
+            monkeypatch.setattr(claims, "HOLD_SECONDS", 0)
+
+    watch(monkeypatch, "upload", stall)
+    with pytest.raises(fastmr.JobError, match="out of reach"):
+        count("a", remote)
+    assert all(name.startswith(".fastmr-") for name in names(remote))
+
+
+def test_an_objects_name_cannot_lead_a_copy_outside(remote, tmp_path, monkeypatch):
+    put(f"{remote}/in/a", b"")
+    source = locate(f"{remote}/in", {}).stat()
+    monkeypatch.setattr(FsspecStore, "children", lambda store, *_: [(source / "../in/a").stat()])
+    with pytest.raises(fastmr.JobError, match="would land outside"):
+        copy_tree(source, locate(tmp_path / "copy", {}))
+
+
 def test_a_killed_job_does_not_block_the_next(remote):
     put(f"{remote}/.fastmr-output-0123456789abcdef/started", b"")
+    with pytest.raises(fastmr.JobError, match="was cut short"):
+        COUNT.run(remote)
     assert dict(COUNT.run(fastmr.Records([(0, "a")]), remote)) == {"a": "1"}
 
 

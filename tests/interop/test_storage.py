@@ -3,6 +3,7 @@
 import os
 import socket
 import threading
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -11,7 +12,7 @@ import pytest
 import fastmr
 from fastmr.formats.storage import list_files, locate
 from fastmr.formats.storage.copying import copy_tree
-from tests.formats.remote_cases import RemoteCases, get, put
+from tests.formats.remote_cases import CopiedCommitCases, RemoteCases, get, put
 from tests.interop.hadoop import java
 from tests.interop.servers import ACCESS_KEY, BUCKET, SECRET_KEY, s3_client
 from tests.support import CASES, cli, parts
@@ -19,6 +20,12 @@ from tests.support import CASES, cli, parts
 
 class TestRealServers(RemoteCases):
     pass
+
+
+class TestS3Commit(CopiedCommitCases):
+    @pytest.fixture
+    def remote(self, s3):
+        return f"{s3}/{uuid.uuid4().hex}"
 
 
 def test_default_file_system_and_fs(remote, write, tmp_path):

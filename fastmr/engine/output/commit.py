@@ -5,8 +5,9 @@ import os
 from collections.abc import Iterable
 
 from fastmr._ext.base.system import exchange
-from fastmr.engine.output.replacing import SUCCESS, check_replaceable, holds_input
+from fastmr.engine.output.replacing import check_replaceable, holds_input
 from fastmr.engine.scratch import TemporaryFolder, sync, unique_name
+from fastmr.formats.storage.base import ATTEMPTS_PREFIX, SUCCESS
 
 
 class StagedFolder:
@@ -18,7 +19,7 @@ class StagedFolder:
         self._check_replaceable()
         if overwrite and os.path.exists(self._target):
             self._check_holds_none_of(inputs)
-        self._folder = TemporaryFolder(os.path.dirname(self._target), ".fastmr-output-")
+        self._folder = TemporaryFolder(os.path.dirname(self._target), ATTEMPTS_PREFIX)
         self.staging = os.path.join(self._folder.path, "output")
         self.attempts = os.path.join(self._folder.path, "attempts")  # on the same file system
         os.mkdir(self.staging)

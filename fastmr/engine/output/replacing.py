@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
 
 from fastmr.errors import OutputExistsError
+from fastmr.formats.storage.base import SUCCESS
 
-SUCCESS = "_SUCCESS"
 _NUMBER = "[0-9]" * 5
 # The names that jobs write, here or in Hadoop, less their extensions.
 _NUMBERED = (f"part-{_NUMBER}", f"*-[mr]-{_NUMBER}", f"*-[mr]-{_NUMBER}[0-9]")

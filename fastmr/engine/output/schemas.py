@@ -22,7 +22,9 @@ def unify_schemas(
     for piece in pieces:
         outputs.setdefault(piece.name, []).append(piece)
     return [
-        piece for name, own in outputs.items() for piece in _unify(run, own, named if name else main)
+        piece
+        for name, own in outputs.items()
+        for piece in _unify(run, own, named if name else main)
     ]
 
 

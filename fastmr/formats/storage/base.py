@@ -6,6 +6,8 @@ from typing import IO, Any, Literal, Self
 
 # A stream, such as a pipe, can be read only once.
 Kind = Literal["file", "folder", "stream", "broken link"]
+SUCCESS = "_SUCCESS"  # in a job's output folder that is whole
+ATTEMPTS_PREFIX = ".fastmr-output-"  # of a folder in which a job builds its output
 
 
 class Location(str):

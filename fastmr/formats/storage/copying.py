@@ -17,6 +17,8 @@ def copy_tree(source: Entry, target: Location) -> None:
     """A file, or a folder with all that it holds."""
     for entry in list(walk(source)):  # listed first, as the target may lie inside
         below = entry.path.removeprefix(source.path).lstrip("/")
+        if ".." in below.split("/"):  # an object may have any name
+            raise JobError(f"will not copy {entry}, which would land outside {target}")
         copy = target / below if below else target
         if entry.kind == "folder":
             copy.store.make_folder(copy)

@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from fastmr.errors import JobError
-from fastmr.formats.storage.base import Entry, Location
+from fastmr.formats.storage.base import ATTEMPTS_PREFIX, SUCCESS, Entry, Location
 from fastmr.formats.storage.remote import PARALLEL_REQUESTS, RemoteStore
 
 _PART_BYTES = 8 << 20
@@ -27,6 +27,16 @@ _TRANSPORT = {
     "IncompleteReadError",
 }
 _BUSY = (408, 429, 500, 502, 503, 504)
+
+
+def _check_finished(folder: Location, names: list[str], wanted: Callable[[str], object]) -> None:
+    """Whoever skips the hidden sign of an unfinished output would take its parts for the whole."""
+    signs = [name for name in names if name.startswith(ATTEMPTS_PREFIX)]
+    if SUCCESS not in names and not all(map(wanted, signs)):
+        raise JobError(
+            f"{folder} is the output of a job that is still running or was cut short; "
+            "wait for it, or run it again"
+        )
 
 
 class FsspecStore(RemoteStore):
@@ -88,16 +98,20 @@ class FsspecStore(RemoteStore):
             return named
 
         named = sorted(self._on(folder, look), key=lambda pair: pair[0])
+        _check_finished(folder, [name for name, _ in named], wanted)
         return [self._entry(folder / name, details) for name, details in named if wanted(name)]
 
     def read_range(self, file: Location, start: int, end: int) -> bytes:
         return bytes(self._on(file, lambda fs, path: fs.cat_file(path, start=start, end=end)))
 
     def upload(self, local: str, target: Location) -> None:
-        # Object stores, whose clients are asynchronous, have no folders; they would make a bucket.
-        if not self._on(target, lambda fs, path: fs.async_impl):
-            self.make_folder(target.parent)
+        self._make_parent(target)
         self._on(target, lambda fs, path: fs.put_file(local, path))
+
+    def _make_parent(self, file: Location) -> None:
+        # Object stores, whose clients are asynchronous, have no folders; they would make a bucket.
+        if not self._on(file, lambda fs, path: fs.async_impl):
+            self.make_folder(file.parent)
 
     def make_folder(self, folder: Location) -> None:
         self._on(folder, lambda fs, path: fs.makedirs(path, exist_ok=True))
@@ -106,6 +120,7 @@ class FsspecStore(RemoteStore):
         def copy(fs: Any, path: str) -> None:
             (fs.cp_file if fs.async_impl else fs.mv)(self._own_path(fs, source), path)
 
+        self._make_parent(target)
         self._on(target, copy)
         self._remove_file(source)
 
