@@ -22,6 +22,7 @@ cdef struct RowHeader:
 @cython.final
 cdef class KeyTable:
     cdef Arena rows, index
+    cdef Arena front  # a small copy of the index for the earliest keys, which are the frequent ones
     cdef size_t memory, state_size
     cdef size_t used  # bytes of `rows`
     cdef size_t count
@@ -38,4 +39,7 @@ cdef class KeyTable:
     cdef int clear(self) except -1
 
     cdef int _grow(self, size_t slots) except -1
+    cdef void _guess(self, const uint32_t* hashes, const uint32_t* wanted, size_t count,
+                     uint32_t* offsets) noexcept nogil
+    cdef uint32_t _find_or_add(self, const Record* record, uint32_t hash) noexcept nogil
     cdef uint32_t _add_row(self, const Record* record) noexcept nogil

@@ -15,8 +15,8 @@ from fastmr._ext.shuffle.sorter cimport Entry
 
 cdef enum:
     FIRST_SLOTS = 4096
-    DENSE_SLOTS = 1 << 17
     MOVED_SLOTS = 1024
+    FRONT_SHIFT = 17  # a hash's top bits pick one of 32,768 slots, which fit the level 2 cache
 
 # Random, so that no input can be made to collide. Output is sorted, and never shows them.
 cdef uint64_t FIRST_SEED = int.from_bytes(os.urandom(8))
@@ -35,6 +35,7 @@ cdef class KeyTable:
         self.memory = min(memory, 1 << 31)
         self.state_size = state_size + 7 & ~<size_t>7
         self.rows = Arena(self.memory)
+        self.front = Arena(sizeof(Slot) << 32 - FRONT_SHIFT)
         self._grow(FIRST_SLOTS)
 
     cdef bint reserve(self, const Record* records, size_t count, size_t outside) except -1:
@@ -42,8 +43,7 @@ cdef class KeyTable:
         for index in range(count):
             needed += records[index].key_size + records[index].hint_size
         cdef size_t keys = self.count + count, slots = self.mask + <size_t>1
-        # A small index is kept sparse, as a collision costs a mispredicted branch.
-        cdef bint crowded = keys * (8 if slots < DENSE_SLOTS else 2) > slots
+        cdef bint crowded = 2 * keys > slots
         outside += (3 if crowded else 1) * slots * sizeof(Slot) + 2 * keys * sizeof(Entry)
         if self.count and needed + outside > self.memory:
             return False
@@ -63,33 +63,58 @@ cdef class KeyTable:
         return 0
 
     cdef void find(self, const Record* records, size_t count, uint8_t** states) noexcept nogil:
-        cdef uint32_t[BATCH_RECORDS] hashes, places
-        cdef Slot* slots = <Slot*>self.index.data
+        cdef uint32_t[BATCH_RECORDS] hashes, offsets, missed
+        cdef const Slot* front = <Slot*>self.front.data
         cdef uint8_t* rows = self.rows.data
-        cdef uint32_t place, mask = self.mask
-        cdef size_t index, before_key = self.state_size + sizeof(RowHeader)
+        cdef size_t index, misses = 0, before_key = self.state_size + sizeof(RowHeader)
+        cdef uint32_t offset
+        cdef Slot slot
         for index in range(count):
             hashes[index] = hash_key(records[index].key, records[index].key_size)
-            places[index] = hashes[index] & mask
-            prefetch(&slots[places[index]])
-        for index in range(count if mask >= DENSE_SLOTS else 0):  # a small table is in the cache
-            place = places[index]  # collisions are common, so the first step takes no branch
-            place = (place + is_other(slots[place], hashes[index])) & mask
-            while unlikely(is_other(slots[place], hashes[index])):
+            prefetch(&front[hashes[index] >> FRONT_SHIFT])
+        for index in range(count):
+            slot = front[hashes[index] >> FRONT_SHIFT]
+            offsets[index], missed[misses] = slot.offset, index
+            misses += slot.hash != hashes[index]
+        if misses:
+            self._guess(hashes, missed, misses, offsets)
+        for index in range(count):
+            offset = offsets[index]
+            if unlikely(not offset or not holds_key(rows + offset, &records[index])):
+                offset = self._find_or_add(&records[index], hashes[index])
+            states[index] = rows + offset - before_key
+
+    cdef void _guess(self, const uint32_t* hashes, const uint32_t* wanted, size_t count,
+                     uint32_t* offsets) noexcept nogil:
+        """For each wanted record, the first row with its hash, or 0. The rows are fetched."""
+        cdef const Slot* slots = <Slot*>self.index.data
+        cdef const uint8_t* rows = self.rows.data
+        cdef uint32_t place, hash, mask = self.mask
+        cdef size_t index, before_key = self.state_size + sizeof(RowHeader)
+        for index in range(count):
+            prefetch(&slots[hashes[wanted[index]] & mask])
+        for index in range(count):
+            hash = hashes[wanted[index]]
+            place = hash & mask  # collisions are common, so the first step takes no branch
+            place = (place + is_other(slots[place], hash)) & mask
+            while unlikely(is_other(slots[place], hash)):
                 place = (place + 1) & mask
-            places[index] = place
+            offsets[wanted[index]] = slots[place].offset
             prefetch(rows + slots[place].offset - before_key)
             prefetch(rows + slots[place].offset + 15)
-        for index in range(count):
-            place = places[index]
-            while True:
-                if unlikely(not slots[place].offset):
-                    slots[place] = Slot(hashes[index], self._add_row(&records[index]))
-                    break
-                if likely(holds_key(rows + slots[place].offset, &records[index])):
-                    break
-                place = (place + 1) & mask
-            states[index] = rows + slots[place].offset - before_key
+
+    cdef uint32_t _find_or_add(self, const Record* record, uint32_t hash) noexcept nogil:
+        cdef Slot* slots = <Slot*>self.index.data
+        cdef uint32_t offset, place = hash & self.mask
+        while offset := slots[place].offset:
+            if slots[place].hash == hash and holds_key(self.rows.data + offset, record):
+                return offset
+            place = (place + 1) & self.mask
+        slots[place] = Slot(hash, self._add_row(record))
+        cdef Slot* front = <Slot*>self.front.data + (hash >> FRONT_SHIFT)
+        if not front.offset:
+            front[0] = slots[place]
+        return slots[place].offset
 
     cdef uint32_t _add_row(self, const Record* record) noexcept nogil:
         cdef uint8_t* row = self.rows.data + self.used
@@ -111,6 +136,7 @@ cdef class KeyTable:
 
     cdef int clear(self) except -1:
         memset(self.index.data, 0, self.index.capacity)
+        memset(self.front.data, 0, self.front.capacity)
         self.used = self.count = 0
         return 0
 
