@@ -62,6 +62,12 @@ cdef class WideSum:
             raise TypeError(f"cannot add floats and {type(self.exact).__name__} exactly")
         return self.special or ((self.exact << SCALE_BITS) + self.scaled) / SCALE
 
+    cdef object mean(self, int64_t count):
+        try:
+            return self.result() / count
+        except OverflowError:  # floats have a mean, even if their sum is beyond any float
+            return ((self.exact << SCALE_BITS) + (self.scaled or 0)) / (SCALE * count)
+
     cdef list terms(self):
         """Numbers that add up to exactly this total."""
         if self.scaled is None:
@@ -254,7 +260,9 @@ cdef class Mean(Sum):
             return append_float(out, (total.main.real + low_part(total)) / count)
         if total.rest == WHOLE and fits_double(total.main.whole):
             return append_float(out, <double>total.main.whole / count)
-        return encode_value(out, self.result(total) / count)
+        if total.rest == WHOLE:
+            return encode_value(out, self.result(total) / count)
+        return encode_value(out, (<WideSum>self.objects[total.main.whole]).mean(count))
 
 
 @cython.final

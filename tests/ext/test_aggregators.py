@@ -53,6 +53,12 @@ def test_sums_at_the_edges(values, total, split_size):
     assert repr(fold(fastmr.Sum(), values, split_size)) == repr(total)
 
 
+@pytest.mark.parametrize("split_size", [None, 100])
+def test_floats_have_a_mean_even_if_their_sum_overflows(split_size):
+    values = [1.7e308, 1.1e308, 5, 1.3e308]
+    assert fold(fastmr.Mean(), values, split_size) == float(sum(map(Fraction, values)) / 4)
+
+
 @pytest.mark.parametrize("values", [[1, "2"], [None], [[1]], [1e308, 1e308], [Decimal(1), 0.5]])
 def test_what_cannot_be_summed_names_the_key(values):
     with pytest.raises(fastmr.JobError, match=r"Sum\(\) failed on key 'k'"):
