@@ -7,15 +7,16 @@ import os
 from collections import defaultdict
 from pathlib import Path
 
+from bench import keys
 from bench.peers import CORES, gnu_sort, scratch
 
 
-def split_words(line):
+def split_words(offset, line):
     for word in line.split():
         yield word, 1
 
 
-def parse_visit(line):
+def parse_visit(offset, line):
     time, user, url, _status, _size = line.split()
     yield user, (int(time), url)
 
@@ -30,11 +31,19 @@ def count_sessions(visits):
 
 
 def words(inputs, output):
+    add_up(inputs, output, split_words)
+
+
+def keyed(inputs, output, kind):
+    add_up(inputs, output, getattr(keys, kind))
+
+
+def add_up(inputs, output, function):
     def gather(worker):
-        counts, mapper = defaultdict(int), split_words
+        counts, mapper = defaultdict(int), function
         for lines in share_of_lines(inputs[0], worker):
             for line in lines:
-                for key, value in mapper(line):
+                for key, value in mapper(0, line):
                     counts[key] += value
         return counts
 
@@ -46,7 +55,7 @@ def sessions(inputs, output):
         groups, mapper = defaultdict(list), parse_visit
         for lines in share_of_lines(inputs[0], worker):
             for line in lines:
-                for key, value in mapper(line):
+                for key, value in mapper(0, line):
                     groups[key].append(value)
         return groups
 
