@@ -1,6 +1,8 @@
 """Wires up the stages between a mapper and its spills.
 
 partition -> [combiner] -> [aggregate table] -> [order] -> [sort buffer] -> runs
+
+Where the table is the only stage, the hash partitioner follows it, and so sees each key once.
 """
 
 from collections import Counter
@@ -10,7 +12,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from fastmr._ext.aggregate.aggregator import Aggregator
 from fastmr._ext.aggregate.stages import AggregateTable
 from fastmr._ext.shuffle.buffer import SortBuffer
-from fastmr._ext.shuffle.partition import Partitioner, PartitionStage, UnpartitionStage
+from fastmr._ext.shuffle.partition import Partitioner, PartitionStage
 from fastmr._ext.shuffle.records import Sink
 from fastmr._ext.task.context import CombinerContext, Context
 from fastmr._ext.task.reducers import CompiledReducer, FunctionCombiner, Grouper
@@ -33,18 +35,19 @@ def collecting(
     layout, counters = step.layout, report.counters
     aggregator = step.reducer if isinstance(step.reducer, Aggregator) else None
     sorts = aggregator is None or layout.is_reordered
-    if aggregator and layout.width and not (sorts or step.combiner) and _hashes(step):
-        with _aggregating(_hashing_late(step, aggregator, memory, spiller), counters) as table_sink:
-            yield table_sink
-        return
+    hashes = type(step.partitioner) is Partitioner and layout.width > 0
+    hashes_late = hashes and not (sorts or step.combiner)
     share = memory // (sorts + (aggregator is not None) + (step.combiner is not None))
     with ExitStack() as stages:
-        open_spill: OpenSpill = spiller.open
+        open_spill = _partitioned(step, spiller.open) if hashes_late else spiller.open
         if sorts:
             sink = layout.ordering(stages.enter_context(_sorting(share, open_spill)))
             open_spill = _into(sink)
         if aggregator:
-            table = AggregateTable(aggregator.fresh(), share, open_spill, layout.width, False)
+            width = 0 if hashes_late else layout.width
+            table = AggregateTable(aggregator.fresh(), share, open_spill, width, False)
+            if hashes_late:
+                table.order_by_part(Partitioner(), step.reducers)
             sink = stages.enter_context(_aggregating(table, counters))
         if isinstance(step.combiner, Aggregator):
             table = AggregateTable(step.combiner.fresh(), share, _into(sink), layout.width, True)
@@ -57,26 +60,16 @@ def collecting(
                 context = Context(_partitioning(step, sink), *settings)
             context.task = task
             sink = stages.enter_context(_combining(step, step.combiner, context, counters))
-        yield _partitioning(step, sink)
+        yield sink if hashes_late else _partitioning(step, sink)
 
 
-def _hashes(step: Step) -> bool:
-    return type(step.partitioner) is Partitioner
-
-
-def _hashing_late(
-    step: Step, aggregator: Aggregator, memory: int, spiller: Spiller
-) -> AggregateTable:
-    """A table that finds a key's part as it spills: once, and not for every record."""
-
+def _partitioned(step: Step, open_spill: OpenSpill) -> OpenSpill:
     @contextmanager
-    def open_spill(size: int) -> Iterator[Sink]:
-        with spiller.open(size) as run:
+    def open_partitioned(size: int) -> Iterator[Sink]:
+        with open_spill(size) as run:
             yield _partitioning(step, run)
 
-    table = AggregateTable(aggregator.fresh(), memory, open_spill, 0, False)
-    table.order_by_part(Partitioner(), step.reducers)
-    return table
+    return open_partitioned
 
 
 def _partitioning(step: Step, sink: Sink) -> Sink:
@@ -117,8 +110,9 @@ def _combining(
     def open_spill(size: int) -> Iterator[Sink]:
         with open_reducer(combiner, context, FunctionCombiner) as reducer:
             grouper = Grouper(reducer, context)
-            width = 0 if isinstance(combiner, UserCode) else step.layout.width
-            yield step.layout.unordering(UnpartitionStage(width, grouper) if width else grouper)
+            # A Python combiner keeps its key, and with it the part.
+            sink = grouper if isinstance(combiner, UserCode) else step.layout.unparting(grouper)
+            yield step.layout.unordering(sink)
             grouper.close()
         context.close()
         counters["COMBINE_INPUT_RECORDS"] += grouper.records

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from fastmr._ext.aggregate.aggregator import Aggregator
 from fastmr._ext.shuffle.order import OrderStage, UnorderStage
-from fastmr._ext.shuffle.partition import Partitioner
+from fastmr._ext.shuffle.partition import Partitioner, UnpartitionStage
 from fastmr._ext.shuffle.records import Sink
 from fastmr._ext.task.mappers import CompiledMapper
 from fastmr._ext.task.reducers import CompiledReducer
@@ -34,6 +34,9 @@ class KeyLayout(NamedTuple):
 
     def unordering(self, sink: Sink) -> Sink:
         return UnorderStage(self.width, self.descending, sink) if self.is_reordered else sink
+
+    def unparting(self, sink: Sink) -> Sink:
+        return UnpartitionStage(self.width, sink) if self.width else sink
 
     def between_keys(self, cut: bytes) -> bytes:
         """Move a cut point down, if it falls among the sorted values of one key."""

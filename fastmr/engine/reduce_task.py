@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 from fastmr._ext.serial.keys import load_key
-from fastmr._ext.shuffle.partition import UnpartitionStage
-from fastmr._ext.shuffle.records import Sink
 from fastmr._ext.task.context import Context
 from fastmr._ext.task.reducers import CompiledReducer, FunctionReducer, Grouper
 from fastmr.conf import Conf
@@ -79,9 +77,7 @@ class ReduceTask(Task[Reduced]):
 
     def _reduce(self, plan: ReducePlan, context: Context) -> Grouper:
         with open_reducer(plan.reducer, context, FunctionReducer) as reducer:
-            grouper = Grouper(reducer, context)
-            width = plan.layout.width
-            sink: Sink = UnpartitionStage(width, grouper) if width else grouper
-            merge_range(self._runs, self._keys, plan.layout.unordering(sink))
+            grouper, layout = Grouper(reducer, context), plan.layout
+            merge_range(self._runs, self._keys, layout.unordering(layout.unparting(grouper)))
             grouper.close()
         return grouper
