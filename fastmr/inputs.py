@@ -96,7 +96,7 @@ def _as_split(file: Entry, run: Run) -> Split:
             return _spool(stream, file.path, run)
     path: str = file
     if file.store.is_local:  # tasks may work in another folder
-        path = file.path if os.path.isabs(file.path) else os.path.join(os.getcwd(), file.path)
+        path = file.path if file.path.startswith("/") else os.path.join(os.getcwd(), file.path)
     split = Split(path, file.size, str(file))
     split.stamp = file.modified, file.version
     return split

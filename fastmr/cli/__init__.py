@@ -55,6 +55,7 @@ def _load(command: str) -> ModuleType:
         return __import__(f"fastmr.cli.{command}", fromlist=["main"])
     finally:
         gc.freeze()
+        gc.set_threshold(50_000)  # as in a worker; the default triples the time to list many files
         gc.enable()
 
 

@@ -56,6 +56,8 @@ class TextInputFormat(InputFormat):
         return not keeps_ascii(self.encoding) or (wide and self.delimiter is not None)
 
     def splits(self, file: Split, size: int) -> Iterable[Split]:
+        if file.size <= size:
+            return [file]
         # Where a delimiter can overlap itself, only a reader from the start knows its places.
         mark = self.delimiter or ""
         overlaps = any(mark.endswith(mark[:length]) for length in range(1, len(mark)))

@@ -29,12 +29,15 @@ class LocalStore(Store):
         return "LOCAL"
 
     def stat(self, location: Location) -> Entry | None:
-        entry = Entry(self, location.path)
+        return self._stat(location.path)
+
+    def _stat(self, path: str) -> Entry | None:
+        entry = Entry(self, path)
         try:
-            status = os.stat(location.path)
+            status = os.stat(path)
         except (FileNotFoundError, NotADirectoryError):
             entry.kind = "broken link"
-            return entry if os.path.islink(location.path) else None
+            return entry if os.path.islink(path) else None
         if stat.S_ISDIR(status.st_mode):
             entry.kind, entry.identity = "folder", (status.st_dev, status.st_ino)
         elif stat.S_ISREG(status.st_mode):
@@ -47,7 +50,8 @@ class LocalStore(Store):
 
     def children(self, folder: Location, wanted: Callable[[str], object] = bool) -> list[Entry]:
         names = sorted(filter(wanted, os.listdir(folder.path or os.curdir)))
-        return [entry for name in names if (entry := self.stat(folder / name))]
+        start = os.path.join(folder.path, "")
+        return [entry for name in names if (entry := self._stat(start + name))]
 
     def open(
         self, file: Location, on_read: Callable[[int], None] | None = None, end: int | None = None
