@@ -8,7 +8,7 @@ from fastmr._ext.aggregate.aggregator import Aggregator
 from fastmr._ext.aggregate.extremes import TopK
 from fastmr._ext.aggregate.sums import Count, Mean
 from fastmr._ext.shuffle.partition import FunctionPartitioner, Partitioner, hash_partition
-from fastmr._ext.task.reducers import CompiledReducer
+from fastmr._ext.task.reducers import CompiledReducer, IdentityReducer
 from fastmr.conf import Conf
 from fastmr.driver import AnyOutput, run_steps
 from fastmr.engine.options import RunOptions, settle_options, whole_number
@@ -107,7 +107,7 @@ def _instantiate(code: Any) -> Any:
 
 def _as_reducer(reducer: Any, role: str = "reducer") -> AnyReducer:
     if reducer is None:
-        return CompiledReducer()
+        return IdentityReducer()
     if isinstance(reducer, Aggregator | CompiledReducer):
         return reducer
     return UserCode(reducer, role)

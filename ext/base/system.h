@@ -8,10 +8,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 #define fm_prefer_huge_pages(start, size) madvise(start, size, MADV_HUGEPAGE)
+#define fm_preallocate(fd, start, size) ((void)!fallocate(fd, FALLOC_FL_KEEP_SIZE, start, size))
 #define fm_start_writeback(fd, start, size) sync_file_range(fd, start, size, SYNC_FILE_RANGE_WRITE)
 #define fm_exchange(a, b) syscall(SYS_renameat2, AT_FDCWD, a, AT_FDCWD, b, 2 /* EXCHANGE */)
 #else
 #define fm_prefer_huge_pages(start, size) ((void)0)
+#define fm_preallocate(fd, start, size) ((void)0)
 #define fm_start_writeback(fd, start, size) ((void)0)
 #define fm_exchange(a, b) renamex_np(a, b, RENAME_SWAP)
 #endif

@@ -12,6 +12,7 @@ from posix.unistd cimport read
 
 
 cdef extern from "base/system.h" nogil:
+    void fm_preallocate(int descriptor, long long start, long long size)
     void fm_start_writeback(int descriptor, long long start, long long size)
     int fm_exchange(const char* first, const char* second)
     bint fm_has_v3()
@@ -31,6 +32,12 @@ def load_simd(str name, level=None):
         raise UsageError(f"this machine has the CPU levels {', '.join(levels)}, not {level!r}")
     __import__(f"{name}_{level}")
     return sys.modules[f"{name}_{level}"]
+
+
+def preallocate(int descriptor, long long start, long long size):
+    """Set disk space aside for a write, where that is possible. It spares work for each page."""
+    with nogil:
+        fm_preallocate(descriptor, start, size)
 
 
 def start_writeback(int descriptor, long long start, long long size):

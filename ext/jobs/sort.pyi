@@ -2,7 +2,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import final
 
 from fastmr._ext.task.mappers import CompiledMapper
-from fastmr._ext.task.reducers import CompiledReducer
+from fastmr._ext.task.reducers import IdentityReducer
 from fastmr.formats.base import Split
 
 @final
@@ -14,7 +14,7 @@ class LineBlocks:
     def __new__(cls, split: Split) -> LineBlocks: ...
     def __iter__(self) -> Iterator[tuple[None, bytes]]: ...
 
-class LineReducer(CompiledReducer):
+class LineReducer(IdentityReducer):
     def __init__(self, keyed: bool) -> None: ...
 
 @final

@@ -1,7 +1,7 @@
 """Sorting lines, as `LC_ALL=C sort -s` does.
 
-Without sort keys, a line is the record's key as it stands, and the value is empty. With them,
-the key is made from the fields, and the value is the line.
+A line travels encoded as a bytes key, which is how the reducer writes it. Without sort keys it is
+the record's key, and the value is empty. With them, it is the value of a key made from its fields.
 """
 
 from itertools import islice
@@ -17,7 +17,7 @@ from fastmr._ext.serial.values cimport NONE
 from fastmr._ext.shuffle.records cimport BATCH_RECORDS, Batch, Record
 from fastmr._ext.task.context cimport Context
 from fastmr._ext.task.mappers cimport CompiledMapper
-from fastmr._ext.task.reducers cimport CompiledReducer
+from fastmr._ext.task.reducers cimport IdentityReducer
 from fastmr._ext.text.blocks cimport TextBlocks
 from fastmr._ext.text.fields cimport append_bytes_key, append_decimal_key, flip_from
 from fastmr._ext.text.lines cimport LineCursor, next_line, start_lines
@@ -27,6 +27,9 @@ from fastmr.errors import brief
 
 cdef enum:
     BLANKS = -1  # as the separator: a field starts with the blanks before it
+
+cdef uint8_t[64] NO_VALUE  # None, encoded and padded
+NO_VALUE[0] = NONE
 
 
 # Fields and characters count from 1. A last field of 0 is the line's end; a last character of
@@ -80,13 +83,16 @@ cdef class LineMapper(CompiledMapper):
         cdef Record[BATCH_RECORDS] records
         cdef LineCursor* lines = &self.lines
         cdef Py_ssize_t count = 0, total = 0
+        cdef uint8_t* tag
         start_lines(lines, text, size, True)
         while next_line(lines):
             total += 1
-            if self.keys.size:
-                self.write_keyed(lines.line, lines.line + lines.size)
+            if self.keys.size or total == 1:
+                self.write_copy(lines.line, lines.line + lines.size)
                 continue
-            records[count] = Record(lines.line, lines.line, lines.size, 0, 0)
+            tag = <uint8_t*>lines.line - 1  # over the line feed before, which has been read
+            tag[0] = BYTES_KEY
+            records[count] = Record(tag, tag, lines.size + 1, 0, 0)
             count += 1
             if count == BATCH_RECORDS:
                 self.context.put(records, count)
@@ -94,13 +100,17 @@ cdef class LineMapper(CompiledMapper):
         self.context.put(records, count)
         return total
 
-    cdef int write_keyed(self, const uint8_t* line, const uint8_t* end) except -1:
+    cdef int write_copy(self, const uint8_t* line, const uint8_t* end) except -1:
         cdef Batch batch = self.context.batch
         cdef size_t index
         for index in range(self.keys.size // sizeof(SortKey)):
             self.append_key(batch.bytes, <SortKey*>self.keys.data + index, line, end)
-        batch.end_key(0)
+        if self.keys.size:
+            batch.end_key(0)
+        batch.bytes.append_byte(BYTES_KEY)
         batch.bytes.advance_to(copy_padded(batch.bytes.reserve(end - line), line, end - line))
+        if not self.keys.size:
+            batch.end_key(0)
         return batch.end_record()
 
     cdef int append_key(self, Buffer out, const SortKey* key, const uint8_t* line,
@@ -163,7 +173,7 @@ cdef class LineBlocks:
                 yield None, line
 
 
-cdef class LineReducer(CompiledReducer):
+cdef class LineReducer(IdentityReducer):
     """Writes (line, None) for each record."""
 
     may_divide_keys = True
@@ -173,19 +183,13 @@ cdef class LineReducer(CompiledReducer):
         self.keyed = keyed
 
     cdef int add(self, const Record* key, const Record* records, size_t count) except -1:
-        cdef Batch batch = self.context.batch
         cdef const uint8_t* line
-        cdef uint8_t* target
         cdef size_t index, size
         for index in range(count):
             line = records[index].value if self.keyed else records[index].key
             size = records[index].value_size if self.keyed else records[index].key_size
-            target = batch.bytes.reserve(size + 2)
-            target[0] = BYTES_KEY
-            batch.bytes.advance_to(copy_padded(target + 1, line, size))
-            batch.end_key(0)
-            batch.bytes.append_byte(NONE)
-            batch.end_record()
+            self.listed[self.count + index] = Record(line, &NO_VALUE[0], size, 0, 1)
+        self.count += count
         return 0
 
 

@@ -8,11 +8,11 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport UINT64_MAX, uint64_t
 
-from fastmr._ext.base.bits cimport likely
+from fastmr._ext.base.bits cimport likely, unlikely
 from fastmr._ext.base.memory cimport Buffer
 from fastmr._ext.shuffle.records cimport (
     BATCH_BYTES, BATCH_RECORDS, PREFIX_BYTES, Record, Sink, compare_keys, is_whole_key, key_prefix,
-    record_bytes
+    record_bytes, same_key
 )
 from fastmr._ext.shuffle.runs cimport RunReader
 
@@ -46,6 +46,7 @@ def merge_runs(paths, Sink sink not None, bytes lower not None=b"", bytes upper=
     readers = [RunReader(path) for path in paths]
     for run, reader in enumerate(readers):
         reader.select(bound(run, lower, lower_within), bound(run, upper, upper_within))
+    readers = [reader for reader in readers if not (<RunReader>reader).is_exhausted()]
     if len(readers) <= 1:
         return sum([reader.pump(sink) for reader in readers])
     # Keys between two bounds start as both do, so those bytes need no comparing.
@@ -149,10 +150,12 @@ cdef class LoserTree:
                 size += record_bytes(&records[count])
                 count += 1
                 head.position += 1
-                if likely(head.position < head.count):
-                    winner.prefix = head.prefixes[head.position]
-                else:
+                if unlikely(head.position == head.count):
                     winner.prefix = self.refill(winner.run)
+                elif likely(head.prefixes[head.position] != winner.prefix):
+                    winner.prefix = head.prefixes[head.position]
+                elif same_key(&head.records[head.position], &records[count - 1]):
+                    continue  # it wins again
                 winner = self.replay(winner)
             sink.put(records, count)
             total += count

@@ -44,6 +44,9 @@ cdef class RunReader:
     # Read up to `limit` records, which stay valid as long as the reader does.
     cdef Py_ssize_t read_batch(self, Record* records, Py_ssize_t limit=*) except -1
 
+    cdef inline bint is_exhausted(self) noexcept:
+        return self.cursor >= self.end
+
     cdef int _read_index(self) except -1
     cdef int _check(self, const uint8_t* start, const uint8_t* end, uint64_t expected) except -1
     cdef size_t _block_before(self, const uint8_t* key, size_t size) noexcept

@@ -226,7 +226,7 @@ cdef class RunReader:
         return cursor
 
     cdef bint advance(self) except -1:
-        if self.cursor >= self.end:
+        if self.is_exhausted():
             return False
         cdef const Block* block = &self.blocks[self.block]
         cdef size_t consumed = block.offset // RELEASE_BYTES * RELEASE_BYTES

@@ -23,7 +23,11 @@ cdef struct Span:
 
 cdef void sort_entries(Entry* entries, Entry* scratch, size_t count,
                        const uint8_t* base) noexcept nogil:
-    sort_span(Span(entries, count, 0), scratch, base)
+    cdef size_t index
+    for index in range(1, count):  # input that is in order already is common
+        if precedes(&entries[index], &entries[index - 1], 0, base):
+            sort_span(Span(entries, count, 0), scratch, base)
+            return
 
 
 cdef void sort_span(Span span, Entry* scratch, const uint8_t* base) noexcept nogil:

@@ -9,6 +9,8 @@ class CompiledReducer(Recipe):
     sees_whole_part: ClassVar[bool]
     may_divide_keys: ClassVar[bool]
 
+class IdentityReducer(CompiledReducer): ...
+
 @final
 class Grouper(Sink):
     def __new__(cls, reducer: CompiledReducer, context: Context) -> Grouper: ...

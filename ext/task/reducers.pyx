@@ -8,7 +8,7 @@ from libc.stdint cimport uint8_t
 from fastmr._ext.base.bits cimport unlikely
 from fastmr._ext.base.memory cimport Buffer
 from fastmr._ext.serial.keys cimport decode_key
-from fastmr._ext.shuffle.records cimport Batch, Sink, same_key, without_part
+from fastmr._ext.shuffle.records cimport Sink, same_key, without_part
 from fastmr._ext.task.context cimport CombinerContext
 from fastmr._ext.task.groups cimport ValuesBuilder
 
@@ -16,7 +16,7 @@ cdef Py_ssize_t HEAVY_KEYS = 5
 
 
 cdef class CompiledReducer(Recipe):
-    """The base of compiled reducers, and itself the identity."""
+    """The base of compiled reducers."""
 
     # Whether a part must be reduced by one task, as some state is carried from key to key.
     sees_whole_part = False
@@ -24,18 +24,33 @@ cdef class CompiledReducer(Recipe):
     may_divide_keys = False
 
     cdef int add(self, const Record* key, const Record* records, size_t count) except -1:
-        cdef Batch batch = self.context.batch
-        cdef size_t index
-        for index in range(count):
-            batch.copy_key(key)
-            batch.copy_value(&records[index])
-        return 0
+        raise NotImplementedError
 
     cdef int end_key(self, const Record* key) except -1:
         return 0
 
+    cdef int end_batch(self) except -1:
+        return 0
+
     cdef int finish(self) except -1:
         return 0
+
+
+cdef class IdentityReducer(CompiledReducer):
+    """Writes each value under its key."""
+
+    cdef int add(self, const Record* key, const Record* records, size_t count) except -1:
+        cdef size_t index
+        for index in range(count):
+            self.listed[self.count + index] = Record(key.key, records[index].value, key.key_size,
+                                                     key.hint_size, records[index].value_size)
+        self.count += count
+        return 0
+
+    cdef int end_batch(self) except -1:
+        cdef size_t count = self.count
+        self.count = 0
+        return self.context.put(self.listed, count)
 
 
 @cython.final
@@ -68,6 +83,7 @@ cdef class Grouper(Sink):
             self.groups += 1
         if count:
             reducer.add(&self.key, records + start, count - start)
+        reducer.end_batch()
         if self.groups != groups_before:
             self.key_bytes.size = 0
             self.key_bytes.append(self.key.key, self.key.key_size + self.key.hint_size)

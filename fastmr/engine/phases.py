@@ -24,7 +24,8 @@ from fastmr.errors import JobError
 from fastmr.formats.limited import Allowance, LimitedInputFormat
 from fastmr.formats.typed import TypedOutputFormat
 
-_MAX_RANGE_BYTES = 16 << 20
+_USUAL_RANGE_BYTES = 16 << 20
+_RANGE_BYTES_PER_RUN = 512 << 10  # each range has to open each run, and find its place there
 _MAX_CLUSTER_RANGE_BYTES = 2 << 30
 _RANGES_PER_WORKER = 8
 
@@ -145,8 +146,11 @@ class StepRunner:
         size = sum(spill.size for spill in spills)
         if not run.shares_scratch:  # each range costs a transfer from each node
             return min(size // (2 * workers) + 1, _MAX_CLUSTER_RANGE_BYTES)
-        even = size // (_RANGES_PER_WORKER * workers) + 1
-        return min(even, run.planning.task_memory // 4, _MAX_RANGE_BYTES) if workers > 1 else None
+        if workers == 1:
+            return None
+        even = min(size // (_RANGES_PER_WORKER * workers), _USUAL_RANGE_BYTES)
+        worth_opening = min(len(spills) * _RANGE_BYTES_PER_RUN, size // (2 * workers))
+        return min(max(even, worth_opening) + 1, run.planning.task_memory // 4)
 
     def _count(self, report: Report) -> None:
         self.counters.update(report.counters)

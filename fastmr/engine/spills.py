@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from fastmr._ext.base.system import preallocate
 from fastmr._ext.shuffle.records import Sink
 from fastmr._ext.shuffle.runs import RunReader, RunWriter
 from fastmr.engine.scratch import naming_full_disk
 from fastmr.engine.tasks import Attempt, ScratchFile
 
 _MIN_SAMPLES = 256
+_PREALLOCATED_FROM = 1 << 20
 
 
 class Spill(NamedTuple):
@@ -32,9 +34,11 @@ class Spiller:
     def open(self, expected_size: int) -> Iterator[Sink]:
         path = self._attempt.new_path("run")
         with naming_full_disk(path), open(path, "xb") as stream:
+            if expected_size >= _PREALLOCATED_FROM:
+                preallocate(stream.fileno(), 0, expected_size)
             writer = RunWriter(stream, expected_size)
             yield writer
             writer.close()
-            size = stream.tell()
+            size = stream.truncate()  # which frees what was set aside in vain
         samples = RunReader(path).samples(max(_MIN_SAMPLES, size >> 20))
         self.spills.append(Spill(ScratchFile(path), size, writer.records, samples))

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
 
-from fastmr._ext.base.system import start_writeback
+from fastmr._ext.base.system import preallocate, start_writeback
 from fastmr.engine.output.slots import Piece, Slot
 from fastmr.engine.scratch import naming_full_disk
 from fastmr.engine.tasks import Attempt, ScratchFile, Task
@@ -118,6 +118,7 @@ class _Holder(io.RawIOBase):
 
 def _write_at(path: str, data: memoryview, offset: int) -> None:
     with naming_full_disk(path), open(path, "r+b") as file:
+        preallocate(file.fileno(), offset, len(data))
         file.seek(offset)
         file.write(data)
         file.flush()
