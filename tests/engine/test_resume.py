@@ -114,3 +114,28 @@ def test_kept_work_that_others_could_write_is_not_loaded(attempt, tmp_path):
     next((tmp_path / "tmp").iterdir()).chmod(0o777)
     arguments = "run", "job.py", "in", "-o", "out", "--tmp", "tmp", "--resume"
     assert b"others can write" in cli(*arguments, cwd=tmp_path, status=1).stderr
+
+
+def test_another_time_zone_is_redone(attempt):
+    attempt("--resume", failing="scale-d", env={"TZ": "UTC"})
+    assert attempt("--resume", env={"TZ": "XYZ-3"})["map"] == 4
+
+
+@pytest.mark.parametrize(("change", "expected"), [("", "old"), ("script", "new"), ("env", "set")])
+def test_a_command_is_run_again_if_it_could_differ(change, expected, write, tmp_path):
+    def attempt(**options):
+        commands = "-mapper", "sh -c 'cat|tag'", "-reducer", "gate", "--resume", "--tmp", "tmp"
+        environment = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}", **options.pop("env", {})}
+        arguments = "streaming", "-input", "in", "-output", "out", *commands
+        return cli(*arguments, cwd=tmp_path, env=environment, **options).stderr
+
+    write("in", "a\n")
+    write("bin/tag", "#!/bin/sh\necho ${TAG:-old}").chmod(0o755)
+    write("bin/gate", "#!/bin/sh\ntest -e open && cat").chmod(0o755)
+    attempt(status=1)
+    write("open", "")
+    if change == "script":
+        write("bin/tag", "#!/bin/sh\necho new")
+    summary = attempt(env={"TAG": "set"} if change == "env" else {})
+    assert (b"resumed" in summary) == (not change)
+    assert parts(tmp_path / "out") == {"part-00000": f"{expected}\t\n".encode()}

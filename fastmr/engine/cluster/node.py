@@ -171,6 +171,7 @@ def _pool(site: Site, unpacked: str) -> WorkerPool:
                 environment=here.environment | {NODE_SCRATCH: os.path.dirname(unpacked)},
                 arguments=site.surroundings.arguments,
                 decimal_context=site.surroundings.decimal_context,
+                locale=site.surroundings.locale,
             )
         )
     return _pools[key]

@@ -11,7 +11,7 @@ import os
 import pickle
 import sys
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,6 +28,8 @@ from fastmr.engine.tasks import Attempt, Done, Executor, ScratchFile, Task, scra
 _PROCESS_STARTED = time.time() - time.process_time()  # roughly; a new worker has been busy
 
 _variables_read: dict[str, str] = {}
+_ALL_NAMES = "="  # as if a variable listed them, for tasks that go through the whole environment
+_READ_BY_LIBC = ("TZ", "LANG", "LC_")  # how their names start
 
 
 class _Entry(NamedTuple):
@@ -65,11 +67,15 @@ def _watch_environment() -> None:
                 _variables_read[name] = _text_digest(super().__getitem__(name) if is_set else None)
             return super().__getitem__(name)
 
+        def __iter__(self) -> Iterator[str]:
+            _variables_read[_ALL_NAMES] = _text_digest(sorted(super().__iter__()))
+            return super().__iter__()  # type: ignore[no-any-return]
+
     if type(os.environ).__name__ != Watched.__name__:
         os.environ.__class__ = Watched
 
 
-def _text_digest(text: str | None) -> str:
+def _text_digest(text: object) -> str:
     """A variable may be a credential, and is not written to disk."""
     return hashlib.sha256(ascii(text).encode()).hexdigest()
 
@@ -100,7 +106,18 @@ class ResumingExecutor:
     ) -> None:
         self._inner, self._folder, self._history = inner, folder, history
         contents = {name: _tree_digests(path) for name, path in files.items()}
-        self._salt = fastmr.__version__, sys.version, contents
+        here = current_surroundings()
+        libc = sorted(
+            pair for pair in here.environment.items() if pair[0].startswith(_READ_BY_LIBC)
+        )
+        self._salt = (
+            fastmr.__version__,
+            sys.version,
+            contents,
+            libc,
+            here.decimal_context,
+            here.locale,
+        )
 
     def first_planning(self, options: Options) -> Options:
         """The first run's workers and memory, so that the work is cut into the same tasks."""
@@ -161,7 +178,8 @@ def _load(path: str) -> _Entry | None:
     except FileNotFoundError:
         return None
     current = all(file_digest(source) == digest for source, digest in entry.sources.items())
-    environment = current_surroundings().environment
+    environment: dict[str, object] = dict(current_surroundings().environment)
+    environment[_ALL_NAMES] = sorted(environment)
     current &= all(_text_digest(environment.get(n)) == each for n, each in entry.variables.items())
     return entry if intact and current else None
 

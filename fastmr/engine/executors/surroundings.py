@@ -1,11 +1,14 @@
 """What a worker takes over from its driver, again whenever it has changed."""
 
+import _locale  # `locale` would import much more
 import os
 import sys
+import time
 from typing import Any, NamedTuple
 
 # Workers already fill the cores, so libraries should not add threads of their own.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_LOCALE_PARTS = (_locale.LC_NUMERIC, _locale.LC_MONETARY, _locale.LC_TIME, _locale.LC_COLLATE)
 
 
 class Surroundings(NamedTuple):
@@ -14,6 +17,7 @@ class Surroundings(NamedTuple):
     environment: dict[str, str]
     arguments: list[str]
     decimal_context: dict[str, Any] | None
+    locale: dict[int, str]
     log_levels: dict[str, int] | None  # None if the driver has not set up logging
 
     def enter(self) -> None:
@@ -22,6 +26,9 @@ class Surroundings(NamedTuple):
         for name in os.environ.keys() - self.environment.keys():
             del os.environ[name]
         os.environ.update(self.environment)
+        time.tzset()
+        for part, name in self.locale.items():
+            _locale.setlocale(part, name)
         if self.decimal_context:
             import decimal
 
@@ -36,6 +43,7 @@ def current_surroundings(workspace: str | None = None) -> Surroundings:
         {**_ONE_THREAD, **os.environ, "PYTHONHASHSEED": "0"},
         list(sys.argv),
         _decimal_context(),
+        {part: _locale.setlocale(part) for part in _LOCALE_PARTS},
         _log_levels(),
     )
 

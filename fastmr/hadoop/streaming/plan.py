@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import shutil
 
 from fastmr._ext.adapters.key_fields import KeyFieldPartitioner, KeyFields, TextPartitioner
 from fastmr.conf import Conf
@@ -57,7 +58,9 @@ def _command(options: argparse.Namespace, role: str) -> Command | None:
         hadoop_class(text, f"-{role}", "IdentityMapper" if role == "mapper" else "IdentityReducer")
         return None
     words = split_command(text)
-    versions = [storage.version(word) for word in words if os.path.isfile(word)]
+    named = [*words, *re.findall(r"""[^\s'"|&;<>()=]+""", text)]  # also within `sh -c '...'`
+    paths = [name if os.path.isfile(name) else shutil.which(name) for name in named]
+    versions = [storage.version(path) for path in paths if path]
     has_files = bool(options.files or options.archives)
     return Command(role, words, dict(options.cmdenv), has_files, versions)
 
