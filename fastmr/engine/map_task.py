@@ -50,6 +50,8 @@ class MapTask(Task[Mapped]):
         return self._name
 
     def run(self, attempt: Attempt) -> Mapped:
+        # The plan last: a script's classes take their globals from the parcel that was opened last.
+        share = self._share.open()
         plan, report, spiller = self._plan.open(), Report(), Spiller(attempt)
         memory = max(attempt.memory - _FIXED_BYTES, _MIN_BYTES)
         pieces: list[Piece] = []
@@ -62,19 +64,21 @@ class MapTask(Task[Mapped]):
             counters = report.user_counters
             context = Context(sink, plan.step.conf, counters, memory // 8, attempt.scratch)
             context.task, context.open_named = task, named.open
-            self._map(plan, context, attempt, report)
+            self._map(plan, share, context, attempt, report)
         for spill in spiller.spills:
             report.counters.update(
                 SPILLED_RECORDS=spill.records, MAP_OUTPUT_MATERIALIZED_BYTES=spill.size
             )
         return Mapped(report, spiller.spills, pieces)
 
-    def _map(self, plan: MapPlan, context: Context, attempt: Attempt, report: Report) -> None:
+    def _map(
+        self, plan: MapPlan, share: Share, context: Context, attempt: Attempt, report: Report
+    ) -> None:
         def skip(error: RecordError) -> None:
             report.bad_records.append(error)
             check_bad_records(report.bad_records, plan.max_bad_records)
 
-        for source, split in self._share.open():
+        for source, split in share:
             split.on_read = attempt.advance
             split.on_reject = skip if plan.max_bad_records else None
             context.path = split.name if split.path else None

@@ -66,7 +66,11 @@ def _package(value: Any) -> str:
 def _is_imported(cls: type) -> bool:
     """Whether a worker gets the class by importing its module."""
     module = sys.modules.get(cls.__module__)
-    return _is_settled(module) and getattr(module, cls.__qualname__, None) is cls
+    return _is_settled(module) and _find(module, cls.__qualname__) is cls
+
+
+def _find(owner: object, path: str) -> object:
+    return functools.reduce(lambda each, name: getattr(each, name, None), path.split("."), owner)
 
 
 def _is_settled(module: ModuleType | None) -> bool:
@@ -174,13 +178,17 @@ class Reach:
             return
         yield from cls.__bases__
         for name, member in vars(cls).items():
-            if hasattr(member, "__get__"):
-                yield member
-            elif not name.startswith("__") and name != "_field_defaults":
+            is_special, path = name.startswith("__"), f"{cls.__qualname__}.{name}"
+            if hasattr(member, "__get__"):  # only a function put there later needs sending
+                may_differ = getattr(member, "__qualname__", path) != path and not is_special
+            elif is_special or name == "_field_defaults":
+                continue
+            else:
                 self._class_data.add(name)
-                if _is_imported(cls) and not name.startswith(("_abc", "_field")):
-                    self.module_data[cls.__module__, f"{cls.__qualname__}.{name}"] = member
-                yield member
+                may_differ = not name.startswith(("_abc", "_field"))
+            if may_differ and _is_imported(cls):
+                self.module_data[cls.__module__, path] = member
+            yield member
 
     def _visit_function(self, function: FunctionType) -> Iterator[object]:
         for cell in function.__closure__ or ():

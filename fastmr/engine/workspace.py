@@ -34,4 +34,6 @@ def make_workspace(files: Mapping[str, str], folder: str) -> str:
     os.mkdir(folder)
     for name, path in files.items():
         (shutil.copytree if os.path.isdir(path) else shutil.copy2)(path, os.path.join(folder, name))
+    for inner, _, _ in os.walk(folder):  # a read-only one could never be removed
+        os.chmod(inner, 0o700)
     return folder

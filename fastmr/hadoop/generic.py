@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from fastmr.conf import Conf
+from fastmr.engine.machine import scratch_parent
+from fastmr.engine.scratch import SCRATCH_PREFIX, TemporaryFolder
 from fastmr.errors import UsageError
 from fastmr.formats.storage import as_location, locate
 from fastmr.hadoop.configuration import load_configuration
@@ -49,23 +51,21 @@ def task_files(options: argparse.Namespace, settings: Conf) -> Iterator[dict[str
     if not (options.files or options.archives):
         yield {}
         return
-    import tempfile
-
-    from fastmr.engine.machine import scratch_parent
     from fastmr.hadoop.archives import unpack
 
-    parent = getattr(options, "tmp", None) or scratch_parent() or tempfile.gettempdir()
-    os.makedirs(parent, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".fastmr-files-", dir=parent) as folder:
+    scratch = TemporaryFolder(options.tmp or scratch_parent() or ".", SCRATCH_PREFIX)
+    try:
         files: dict[str, str] = {}
         for number, entry in enumerate([*options.files, *options.archives]):
             path, name = _path_and_name(entry)
-            local = _fetch(path, settings, os.path.join(folder, f"fetched-{number}"))
+            local = _fetch(path, settings, os.path.join(scratch.path, f"fetched-{number}"))
             if number >= len(options.files):
-                local = unpack(local, name, os.path.join(folder, f"unpacked-{number}"))
+                local = unpack(local, name, os.path.join(scratch.path, f"unpacked-{number}"))
             if files.setdefault(name, local) != local:
                 raise UsageError(f"two files would be called {name}; rename one with PATH#NAME")
         yield files
+    finally:
+        scratch.remove()
 
 
 def _path_and_name(entry: str) -> tuple[str, str]:

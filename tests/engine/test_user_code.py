@@ -2,8 +2,10 @@
 
 import asyncio
 import decimal
+import locale
 import logging
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -246,3 +248,52 @@ def main():
 main()
 """
     assert script(module, code) == "('der', 'the', 'a', 5)\n5\n5\n"
+
+
+def test_members_set_on_an_imported_class_arrive(script):
+    module = """
+import fastmr
+class Mapper(fastmr.Mapper):
+    class Options:
+        rate = 1
+    def clean(self, text):
+        return text
+    def map(self, key, letter):
+        yield self.clean(letter), self.Options.rate
+"""
+    code = """
+own.Mapper.Options.rate, own.Mapper.clean = 5, lambda self, text: text.upper()
+print(dict(fastmr.Job(own.Mapper).run(LETTERS)))
+"""
+    assert script(module, code) == "{'A': 5}\n"
+
+
+def test_a_scripts_classes_and_functions_share_their_globals(script):
+    code = """
+RATE = 1
+class Price:
+    def total(self):
+        return RATE
+def mapper(key, price):
+    global RATE
+    RATE = 5
+    yield key, price.total()
+print(dict(fastmr.Job(mapper).run(fastmr.Records({0: Price()}))))
+"""
+    assert script("", code) == "{0: 5}\n"
+
+
+def test_the_locale_and_time_zone_carry_over(monkeypatch):
+    def seen():
+        job = fastmr.Job(lambda key, value: (locale.setlocale(locale.LC_TIME), time.timezone))
+        return dict(job.run(LETTERS))
+
+    before = seen()
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "XYZ-3")
+        name = locale.setlocale(locale.LC_TIME, "en_US" if sys.platform == "darwin" else "C.UTF-8")
+        try:
+            assert seen() == {name: -3 * 3600}
+        finally:
+            locale.setlocale(locale.LC_TIME, "C")
+    assert seen() == before

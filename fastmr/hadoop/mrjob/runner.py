@@ -11,7 +11,7 @@ from typing import Any
 from fastmr.counters import ENGINE_COUNTERS
 from fastmr.driver import AnyOutput
 from fastmr.engine.machine import scratch_parent
-from fastmr.engine.scratch import TemporaryFolder
+from fastmr.engine.scratch import SCRATCH_PREFIX, TemporaryFolder
 from fastmr.errors import UsageError
 from fastmr.formats.storage import as_location, list_files, locate, open_input
 from fastmr.hadoop.generic import task_files
@@ -95,8 +95,8 @@ class Runner(ExitStack):
         self.close()
 
     def _temporary(self, name: str) -> str:
-        folder = TemporaryFolder(self._options.tmp or scratch_parent() or ".", ".fastmr-mrjob-")
-        self.callback(lambda: folder.remove())  # the folder lasts only as long as the object
+        folder = TemporaryFolder(self._options.tmp or scratch_parent() or ".", SCRATCH_PREFIX)
+        self.callback(folder.remove)
         return as_location(os.path.join(folder.path, name))  # whatever the default file system
 
     def _run(self, output: AnyOutput) -> None:

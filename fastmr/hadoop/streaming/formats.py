@@ -19,7 +19,7 @@ _COMPRESS = "mapreduce.output.fileoutputformat.compress"
 
 def hadoop_class(name: str, option: str, *known: str) -> str:
     """The simple name of one of the Hadoop classes that fastmr stands in for."""
-    package, _, simple = name.rpartition(".")
+    package, _, simple = name.strip().rpartition(".")
     if simple not in known or (package and not package.startswith("org.apache.hadoop.")):
         raise UsageError(
             f"{option} {name}: fastmr runs no Java, and of Hadoop's classes for this "
