@@ -8,6 +8,11 @@ from fastmr.bench.timing import WARM_BYTES, touch_memory
 from fastmr.bench.workloads import files_in, matrices
 
 SPARSE, POWER_LAW, DENSE = matrices.WORKLOADS
+SMALL = SPARSE._replace(
+    name="matmul-small",
+    generate=lambda folder, scale, random: SPARSE.generate(folder, scale / 200, random),
+    output_size=0,
+)  # 1000 x 1000, with 10 cells a row
 SPARSE_PEERS = ("GraphBLAS", "scipy")
 
 
@@ -31,14 +36,17 @@ def same_cells(ours, theirs):
     return np.array_equal(our_places, places) and np.allclose(our_values, values, 1e-12, 0)
 
 
-def in_memory(name):
-    """The product alone. scipy's rows are left unsorted, as it gives them."""
+def in_memory(name, workload, operands, *peers):
+    """The product alone, as an array of the peer's kind. Both leave a sparse row unsorted."""
 
-    def side(inputs, output):
-        peer("matmul", "in_memory", name)(inputs, output)
-        return float(Path(output).read_text().split()[0])
+    def side(library):
+        def seconds(inputs, output):
+            peer("matmul", "in_memory", library, operands)(inputs, output)
+            return float(Path(output).read_text().split()[0])
 
-    return warmed(side)
+        return warmed(seconds) if workload.output_size and operands == "sparse_pair" else seconds
+
+    return Goal(name, 1, workload, {each: side(each) for each in peers}, same_image, side("fastmr"))
 
 
 def same_image(ours, theirs):
@@ -49,12 +57,9 @@ GOALS = [
     file_to_file(2.5, SPARSE, *SPARSE_PEERS),
     file_to_file(2.5, POWER_LAW, *SPARSE_PEERS),
     file_to_file(2, DENSE, "NumPy"),
-    Goal(
-        "matmul-in-memory",
-        1,
-        SPARSE,
-        {name: in_memory(name) for name in SPARSE_PEERS},
-        same_image,
-        in_memory("fastmr"),
-    ),
+    in_memory("matmul-in-memory", SPARSE, "sparse_pair", *SPARSE_PEERS),
+    in_memory("matmul-in-memory-power-law", POWER_LAW, "sparse_pair", "scipy"),
+    in_memory("matmul-in-memory-small", SMALL, "sparse_pair", "scipy"),
+    in_memory("matmul-in-memory-vector", SPARSE, "with_vector", "scipy"),
+    in_memory("matmul-in-memory-dense", DENSE, "full_pair", "NumPy"),
 ]

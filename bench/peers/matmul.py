@@ -1,6 +1,8 @@
 """Polars reads and writes the text, which it does fastest; the peer multiplies."""
 
-import time
+import operator
+
+from bench.peers.calls import warm_timing
 
 
 def read(path):
@@ -68,7 +70,8 @@ def numpy(inputs, output):
 def fastmr_product(a, b):
     import fastmr
 
-    return fastmr.matmul(a, b).to_scipy()
+    product = fastmr.matmul(a, b)
+    return product.to_scipy() if hasattr(b, "tocoo") else product.to_numpy()
 
 
 def to_scipy(product):
@@ -77,24 +80,32 @@ def to_scipy(product):
     return to_scipy_sparse(product)
 
 
-# How each builds its operands, multiplies them, and (untimed) gives its product to scipy.
-IN_MEMORY = {
-    "fastmr": (as_scipy, fastmr_product, lambda product: product),
-    "scipy": (as_scipy, lambda a, b: a @ b, lambda product: product),
-    "GraphBLAS": (as_graphblas, lambda a, b: a.mxm(b).new().wait(), to_scipy),
-}
+def sparse_pair(inputs):
+    return load(inputs, as_scipy)
 
 
-def in_memory(inputs, output, name):
-    """Writes the seconds of the product alone, its cells, and its image of a vector."""
+def full_pair(inputs):
+    return load(inputs, as_numpy)
+
+
+def with_vector(inputs):
     import numpy as np
 
-    build, multiply, export = IN_MEMORY[name]
-    a, b = load(inputs, build)
-    multiply(a[:9, :] if name != "GraphBLAS" else a[:9, :].new(), b)  # imports and thread pools
-    started = time.perf_counter()
-    product = multiply(a, b)
-    seconds = time.perf_counter() - started
-    product = export(product)
-    image = product @ np.arange(product.shape[1])
-    np.savetxt(output, [seconds, product.nnz, *image])
+    a, _ = sparse_pair(inputs)
+    return a, np.random.default_rng(0).random((a.shape[1], 1))
+
+
+def in_memory(inputs, output, name, operands):
+    """Writes the seconds of the product alone, its size, and its image of a vector."""
+    import numpy as np
+
+    if name == "GraphBLAS":
+        a, b = load(inputs, as_graphblas)
+        seconds, product = warm_timing(lambda: a.mxm(b).new().wait())
+        product = to_scipy(product)
+    else:
+        a, b = globals()[operands](inputs)
+        multiply = fastmr_product if name == "fastmr" else operator.matmul
+        seconds, product = warm_timing(lambda: multiply(a, b))
+    image = product @ np.arange(1, product.shape[1] + 1)
+    np.savetxt(output, [seconds, product.size, *image])

@@ -6,7 +6,7 @@ from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy
 
-from fastmr._ext.kmeans.arrays cimport View, view
+from fastmr._ext.base.arrays cimport View, view
 from fastmr._ext.kmeans.exact cimport squared_distance
 
 
@@ -15,7 +15,7 @@ def magnitudes(points):
     cdef View rows = view(points, "fd")
     cdef double least, most
     with nogil:
-        if rows.is_single:
+        if rows.is_narrow:
             find_magnitudes(<float*>rows.data, rows.rows * rows.width, &least, &most)
         else:
             find_magnitudes(<double*>rows.data, rows.rows * rows.width, &least, &most)
@@ -48,7 +48,7 @@ def measure(points, centroids, labels, distances):
     cdef View rows = view(points, "fd"), centres = view(centroids, "d", -1, rows.width)
     cdef View held_labels = view(labels, "i", rows.rows), target = view(distances, "d", rows.rows)
     with nogil:
-        if rows.is_single:
+        if rows.is_narrow:
             measure_rows(<float*>rows.data, centres, held_labels, <double*>target.data)
         else:
             measure_rows(<double*>rows.data, centres, held_labels, <double*>target.data)

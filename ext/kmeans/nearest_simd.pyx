@@ -14,7 +14,7 @@ from libc.string cimport memset
 
 from fastmr._ext.base.bits cimport unlikely
 from fastmr._ext.base.memory cimport Arena
-from fastmr._ext.kmeans.arrays cimport View, view
+from fastmr._ext.base.arrays cimport View, view
 from fastmr._ext.kmeans.exact cimport add_point, squared_distance
 from fastmr._ext.kmeans.floatvec cimport floats, greater, root, spread
 from fastmr._ext.kmeans.tiles cimport (
@@ -95,7 +95,7 @@ cdef class Clusters:
                 count = min(<size_t>STRETCH, rows.rows - start)
                 label = <int32_t*>held_labels.data + start
                 margin = <float*>held_margins.data + start
-                if rows.is_single:
+                if rows.is_narrow:
                     update(self, <float*>rows.data + start * self.width, count, label, margin)
                 else:
                     update(self, <double*>rows.data + start * self.width, count, label, margin)

@@ -16,7 +16,7 @@ from fastmr.jobs.matmul.formats import CellOutputFormat, MatrixInputFormat
 from fastmr.jobs.matmul.matrix import Room
 from fastmr.jobs.matmul.multiplication import Multiplication
 from fastmr.jobs.matmul.operands import Operand
-from fastmr.jobs.matmul.product import Product
+from fastmr.jobs.matmul.product import HeldProduct, Product
 
 FORMATS = ("text", "mtx")
 _ONE_THREAD_BYTES = 64 << 10
@@ -58,6 +58,9 @@ def matmul(
         run.start(inline=size <= INLINE_BYTES, threads=not is_tiny)
         is_local = size <= INLINE_BYTES and run.shares_scratch
         target = Output(run, output, CellOutputFormat(format == "mtx"), sources)
+        is_in_memory = output is None and all(operand.array is not None for operand in operands)
+        if is_local and is_in_memory and (product := _directly(run, operands, target)):
+            return product
         room = Room(settled.memory // 8 if is_local else 0)
         multiplication = Multiplication(run, operands, int(reducers), room)
         kept = None
@@ -71,6 +74,15 @@ def matmul(
         target.finish()
         counters, frame = multiplication.counters, multiplication.frame
         return Product(run, target, counters, frame, multiplication.is_float, kept)
+
+
+def _directly(run: Run, operands: list[Operand], target: Output) -> Product | None:
+    from fastmr.jobs.matmul.direct import multiply_directly
+
+    frame = operands[0].frame.times(operands[-1].frame)
+    held = multiply_directly(run, operands[0].array, operands[-1].array)
+    cells_in = sum(operand.array.size for operand in operands)
+    return None if held is None else HeldProduct(run, target, cells_in, frame, held)
 
 
 def _as_operand(value: Any, name: str, reader: MatrixInputFormat, run: Run) -> Operand:

@@ -12,6 +12,7 @@ from fastmr._ext.matmul.arrays import write_rows
 from fastmr.engine.run import Run
 from fastmr.engine.tasks import Attempt, Task
 from fastmr.errors import JobError, UsageError
+from fastmr.jobs.matmul.compressed import ascends
 from fastmr.jobs.matmul.frame import Axis, Frame
 from fastmr.jobs.matmul.matrix import CELL_BYTES, LAST_INDEX, Matrix, Room, block_size, storing
 from fastmr.jobs.matmul.operands import Operand, Packed, pack_with
@@ -40,7 +41,7 @@ class ArrayOperand(Operand):
     def __init__(self, array: Any, name: str) -> None:
         if isinstance(array, np.ndarray) and hasattr(array, "mask"):
             raise UsageError(f"{name} is a masked array; fill it, or make it a sparse matrix")
-        self._array = array = array if hasattr(array, "tocoo") else np.asarray(array)
+        self.array = array = array if hasattr(array, "tocoo") else np.asarray(array)
         if array.ndim != 2:
             raise UsageError(f"{name} should have two dimensions, not the shape {array.shape}")
         if array.dtype.kind not in "biuf":
@@ -49,18 +50,15 @@ class ArrayOperand(Operand):
         self.frame = Frame(name, rows, columns, from_array=True)
 
     def read(self, run: Run, counters: Counter[str]) -> bool:
-        self._rows = _compress(self._array)
+        self._rows = _compress(self.array)
         counters["MAP_INPUT_RECORDS"] += int(self._rows.starts[-1])
-        return bool(self._array.dtype.kind == "f")
+        return bool(self.array.dtype.kind == "f")
 
     def pack(self, run: Run, is_float: bool, room: Room) -> Matrix:
         values = self._rows.values
         if not is_float and values.dtype == np.uint64 and int(values.max(initial=0)) > LAST_INDEX:
             raise JobError(f"integer overflow: a value in {self.frame.name} does not fit int64")
-        matrix = pack_with(run, (_PackTask(rows, is_float, room) for rows in self._shares(run)))
-        if matrix.first_column < 1 or matrix.last_column > self.frame.columns.size:
-            raise UsageError(f"{self.frame} is malformed: it has an index outside its shape")
-        return matrix
+        return pack_with(run, (_PackTask(rows, is_float, room) for rows in self._shares(run)))
 
     def _shares(self, run: Run) -> Iterator[_Rows]:
         starts, most = self._rows.starts, block_size(run.options.task_memory) // CELL_BYTES
@@ -74,6 +72,8 @@ def _compress(array: Any) -> _Rows:
     """Repeated cells stay apart, since scipy's sums of integers wrap around."""
     if isinstance(array, np.ndarray):
         return _Rows(range(len(array)), np.arange(len(array) + 1) * array.shape[1], None, array)
+    if array.format in ("csr", "csc"):
+        ascends(array)  # scipy's conversions would crash on a malformed one
     if array.format == "csr" or (array.format == "csc" and array.shape[0] <= 8 * array.nnz):
         array = array.tocsr()
         return _Rows(range(array.shape[0]), array.indptr, array.indices, array.data)

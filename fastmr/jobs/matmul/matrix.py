@@ -11,6 +11,7 @@ from fastmr.engine.scratch import unique_name
 from fastmr.engine.tasks import Attempt, ScratchFile
 
 LAST_INDEX = 2**63 - 1
+EXACT_INTEGERS = 2**53  # float64 holds all that are smaller
 CELL_BYTES = 16
 _HUGE_PAGE_BYTES = 2 << 20  # that a held block may leave partly unused
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from fastmr.engine.plan import Source
 from fastmr.engine.run import Run
@@ -17,6 +18,7 @@ class Operand:
 
     sources: Sequence[Source] = ()  # the files that it reads
     borrowed: Iterable[str] = ()  # scratch files that are not this run's to remove
+    array: Any = None  # if it is one, of NumPy or scipy
     frame: Frame  # complete after `pack`
 
     def read(self, run: Run, counters: Counter[str]) -> bool:

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from fastmr.counters import ENGINE_COUNTERS
 from fastmr.driver import Output
 from fastmr.engine.plan import Source
 from fastmr.engine.run import Run
@@ -15,6 +16,9 @@ from fastmr.jobs.matmul.frame import Frame
 from fastmr.jobs.matmul.matrix import Matrix, Room
 from fastmr.jobs.matmul.operands import Operand, StoredOperand
 from fastmr.result import Result
+
+if TYPE_CHECKING:
+    from fastmr.jobs.matmul.held import Held
 
 
 class Product(Result):
@@ -51,14 +55,14 @@ class Product(Result):
         from fastmr.jobs.matmul.export import to_numpy
 
         with self._matrix() as matrix:
-            return to_numpy(matrix, self.shape, self._is_float)
+            return to_numpy(matrix.blocks, self.shape, self._is_float)
 
     def to_scipy(self) -> Any:
         """A `csr_array`, or a `coo_array` if there are many millions more rows than cells."""
         from fastmr.jobs.matmul.export import to_scipy
 
         with self._matrix() as matrix:
-            return to_scipy(matrix, self.shape, self._is_float, self._options.workers)
+            return to_scipy(matrix.blocks, self.shape, self._is_float, self._options.workers)
 
     @contextmanager
     def _matrix(self) -> Iterator[Matrix]:
@@ -67,7 +71,38 @@ class Product(Result):
             yield self._kept
             return
         with Run(self._options) as run:
-            run.start(inline=True)
-            operand = self.operand()
-            operand.read(run, Counter())
-            yield operand.pack(run, self._is_float, Room())
+            yield self._pack(run)
+
+    def _pack(self, run: Run) -> Matrix:
+        run.start(inline=True)
+        operand = self.operand()
+        operand.read(run, Counter())
+        return operand.pack(run, self._is_float, Room())
+
+
+class HeldProduct(Product):
+    """The product of two arrays. It becomes blocks only if it is read as records."""
+
+    def __init__(self, run: Run, target: Output, cells_in: int, frame: Frame, held: "Held") -> None:
+        counters = Counter(dict.fromkeys(ENGINE_COUNTERS, 0))
+        counters["MAP_INPUT_RECORDS"], counters["REDUCE_OUTPUT_RECORDS"] = cells_in, held.cells
+        super().__init__(run, target, counters, frame, held.is_float, None)
+        self._held = held
+
+    def source(self) -> Source:
+        if self._kept is None:
+            with Run(self._options) as run:
+                self._kept, self._scratch = self._pack(run), run.scratch
+                run.keeps_scratch = True
+        return super().source()
+
+    def operand(self) -> Operand:
+        from fastmr.jobs.matmul.arrays import ArrayOperand
+
+        return ArrayOperand(self._held.as_array(self._options.workers), self._frame.name)
+
+    def to_numpy(self) -> Any:
+        return self._held.to_numpy(self._options.workers)
+
+    def to_scipy(self) -> Any:
+        return self._held.to_scipy(self._options.workers)

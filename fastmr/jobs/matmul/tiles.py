@@ -6,7 +6,7 @@ from math import inf
 from fastmr._ext.base.system import load_simd
 from fastmr._ext.matmul.cells import CellSink
 from fastmr._ext.matmul.tiles import Tile
-from fastmr.jobs.matmul.matrix import Band, Matrix
+from fastmr.jobs.matmul.matrix import EXACT_INTEGERS, Band, Matrix
 
 _MAX_TILE_BYTES = 64 << 20
 
@@ -36,7 +36,7 @@ class TiledJoin:
         left, right = self._left, self._right
         band = Band(max(band.first_row, left.first_row), min(band.last_row, left.last_row))
         # Integers must stay exact; and a missing cell is not a zero when it meets inf or NaN.
-        limit = inf if out.is_float else 2.0**53
+        limit = inf if out.is_float else EXACT_INTEGERS
         for rows in band.cut(max(self._tile_cells // right.width, 1)):
             product, bound = self._product(rows, with_ones=False, limit=limit)
             if not bound < limit:

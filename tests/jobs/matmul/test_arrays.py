@@ -30,10 +30,11 @@ def test_agrees_with_scipy(sizes, left, right):
     (a, given_a), (b, given_b) = operand(sizes[:2], *left), operand(sizes[1:], *right)
     dtype = np.float64 if "f" in (a.dtype.kind, b.dtype.kind) else np.int64
     expected = (sparse.csr_array(a.astype(dtype)) @ sparse.csr_array(b.astype(dtype))).toarray()
-    product = fastmr.matmul(given_a, given_b)
-    product.to_scipy().check_format(full_check=True)
-    for array in (product.to_numpy(), product.to_scipy().toarray()):
-        np.testing.assert_allclose(array, expected, 1e-13, strict=True)
+    for memory in ("1G", "16K"):  # the larger ones then take the join
+        product = fastmr.matmul(given_a, given_b, memory=memory)
+        product.to_scipy().check_format(full_check=True)
+        for array in (product.to_numpy(), product.to_scipy().toarray()):
+            np.testing.assert_allclose(array, expected, 1e-13, strict=True)
 
 
 def test_hypersparse_shapes_take_no_memory():
@@ -59,7 +60,7 @@ def test_an_arrays_row_0_is_a_files_row_1(write):
     assert product.to_numpy().tolist() == [[0, 0, 10], [0, 0, 30]]
 
 
-def test_an_array_and_large_files_meet_on_workers(write, monkeypatch):
+def test_an_array_and_large_files_meet_on_workers(write, monkeypatch, joins):
     monkeypatch.setattr("fastmr.jobs.matmul.api.INLINE_BYTES", 0)
     product = fastmr.matmul(np.array([[1, 2], [3, 4]]), write("b", "2,1\t0.5\n"), workers=2)
     assert product.to_scipy().toarray().tolist() == [[1], [2]]
@@ -68,7 +69,7 @@ def test_an_array_and_large_files_meet_on_workers(write, monkeypatch):
 
 
 @pytest.mark.parametrize("memory", ["1G", "40M", "1M"])
-def test_a_product_in_memory_on_disk_or_partly_in_each(memory):
+def test_a_product_in_memory_on_disk_or_partly_in_each(memory, joins):
     a = sparse.random_array((40_000, 40_000), density=1e-4, rng=0)
     assert abs(fastmr.matmul(a, a, memory=memory).to_scipy() - a @ a).max() < 1e-14
 
@@ -85,8 +86,10 @@ def test_a_file_that_counts_from_0_is_no_array(write):
 
 
 @pytest.mark.parametrize("format", ["text", "mtx"])
-@pytest.mark.parametrize("folder", [None, "out"])
-def test_one_product_feeds_the_next(folder, format, tmp_path):
+@pytest.mark.parametrize(("folder", "joined"), [(None, False), (None, True), ("out", True)])
+def test_one_product_feeds_the_next(folder, joined, format, tmp_path, request):
+    if joined:
+        request.getfixturevalue("joins")
     a = np.arange(12).reshape(3, 4)
     first = fastmr.matmul(a, a.T, folder and tmp_path / folder, format=format, reducers=2)
     assert np.array_equal(first.to_numpy(), a @ a.T)

@@ -11,17 +11,9 @@ import fastmr
 from fastmr._ext.base.system import cpu_levels, load_simd
 from fastmr.bench.columns import integers, write_rows
 from fastmr.errors import JobError
-from fastmr.jobs.matmul import join, multiplication, tiles
+from fastmr.jobs.matmul import join, tiles
 from tests.jobs.matmul.support import as_text, printed, product_of
 from tests.support import INTERPRETER_BYTES, peak_memory
-
-
-@pytest.fixture
-def joins(monkeypatch):
-    """The plans that were made, to check that a test takes the road that it means to."""
-    made, plan = [], multiplication.Join
-    monkeypatch.setattr(multiplication, "Join", lambda *args: made.append(plan(*args)) or made[-1])
-    return made
 
 
 @st.composite

@@ -7,7 +7,7 @@ cdef class View:
     cdef Py_buffer _buffer
     cdef void* data
     cdef size_t rows, width  # the first dimension, and the product of the others
-    cdef bint is_single  # float32
+    cdef bint is_narrow  # its items have four bytes
 
 
 # Checks that the items are of one of the `kinds` (struct's letters), and any size that is given.

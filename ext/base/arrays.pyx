@@ -22,7 +22,7 @@ cdef View view(object array, str kinds, Py_ssize_t rows=-1, Py_ssize_t width=-1)
     cdef str kind = held._buffer.format.decode().removeprefix("<")  # native, but spelled out
     if kind not in kinds:
         raise TypeError(f"expected an array of {kinds!r}, not of {kind!r}")
-    held.is_single = kind == "f"
+    held.is_narrow = held._buffer.itemsize == 4
     if rows not in (-1, <Py_ssize_t>held.rows) or width not in (-1, <Py_ssize_t>held.width):
         raise ValueError(f"expected {rows} x {width} items, not {held.rows} x {held.width}")
     return held
