@@ -1,19 +1,22 @@
 """Mappers that get many records at once, as columns."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
+from fastmr._ext.table.csv_rows import CsvReader
+from fastmr._ext.table.gatherer import RowGatherer
 from fastmr._ext.task.context import Context
 from fastmr._ext.task.mappers import CompiledMapper, emit_result
 from fastmr.engine.user_code import UserCode
 from fastmr.errors import FastmrError, JobError, UsageError, brief, user_traceback
-from fastmr.formats.arrow import ColumnarInputFormat, require_pyarrow, to_batch
+from fastmr.formats.arrow.building import to_batch
+from fastmr.formats.arrow.library import require_pyarrow
+from fastmr.formats.arrow.reading import ColumnarInputFormat
 from fastmr.formats.base import InputFormat, Split
-from fastmr.formats.rows import Row, as_row
 from fastmr.roles import Mapper, Pairs
 
-_FIRST_ROWS, _MOST_ROWS = 256, 8192  # of records that come one by one
+_MAX_GATHERED_BYTES = 1 << 20  # a batch that is parsed stays in the cache
 
 
 class BatchMapper(Mapper):
@@ -54,18 +57,16 @@ def _batches(split: Split, input_format: InputFormat, memory: int) -> Iterator[A
     if isinstance(input_format, ColumnarInputFormat):
         yield from (batch for _, batch in input_format.batches(split, memory))
         return
-    rows, count = _rows(split, input_format), _FIRST_ROWS
-    while some := list(islice(rows, count)):
+    pairs, memory = input_format.read(split), min(memory, _MAX_GATHERED_BYTES)
+    gather: Callable[[], tuple[Any, int]]
+    if isinstance(pairs, CsvReader):
+        gather = partial(pairs.read_columns, memory)
+    else:
+        gives_rows = getattr(input_format, "gives_rows", False)
+        gather = partial(RowGatherer(memory).gather, iter(pairs), gives_rows)
+    while (gathered := gather())[1]:
         try:
-            batch = to_batch(some)
+            batch = to_batch(*gathered)
         except ValueError as error:
             raise JobError(f"{split}: {error}; a mapper of single records can take it") from None
         yield batch
-        if 16 * batch.nbytes < memory:  # as objects, rows take several times as much
-            count = min(2 * count, _MOST_ROWS)
-
-
-def _rows(split: Split, input_format: InputFormat) -> Iterator[Row]:
-    gives_rows = getattr(input_format, "gives_rows", False)
-    for key, value in input_format.read(split):
-        yield value if gives_rows and type(value) is dict else as_row(key, value)

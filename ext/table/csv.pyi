@@ -1,5 +1,4 @@
-from collections.abc import Callable, Sequence
-from typing import Any, Self, final
+from typing import Any, Self
 
 from fastmr._ext.text.blocks import TextBlocks
 from fastmr._ext.text.lines import TextReader
@@ -17,14 +16,3 @@ class FieldsReader:
     def close(self) -> None: ...
     def __iter__(self) -> Self: ...
     def __next__(self) -> tuple[int, Any]: ...
-
-@final
-class CsvReader(FieldsReader):
-    def __init__(
-        self,
-        reader: TextReader,
-        layout: CsvLayout,
-        end: int | None,
-        in_quotes: bool,
-        columns: Sequence[tuple[str, int, Callable[[str], Any] | None]],
-    ) -> None: ...

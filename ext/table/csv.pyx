@@ -7,24 +7,17 @@ import weakref
 
 from fastmr.errors import RecordError
 
-cimport cython
-from cpython.unicode cimport PyUnicode_Decode, PyUnicode_DecodeUTF8
-from libc.stdint cimport INT64_MAX, int64_t, uint8_t
-from libc.string cimport memchr
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_Decode, PyUnicode_New
+from libc.stdint cimport INT64_MAX, uint32_t
+from libc.string cimport memchr, memcpy
 
-from fastmr._ext.base.memory cimport Buffer
+from fastmr._ext.base.bits cimport likely, unlikely
 from fastmr._ext.table.fields cimport closing_quote, find
-from fastmr._ext.text.blocks cimport TextBlocks
-from fastmr._ext.text.lines cimport LineCursor, TextReader, next_line, start_lines
+from fastmr._ext.text.lines cimport next_line, start_lines
+from fastmr._ext.text.scan cimport POSITIONS_SLACK, scanner
 
 # Of a record with line breaks. It bounds how far back a split looks for an open quote.
 MAX_MULTILINE_BYTES = 8 << 20
-
-
-cdef struct Marks:
-    uint8_t separator
-    int quote  # -1 for none
-    bint skips_spaces  # after a separator
 
 
 cdef Marks marks_of(layout) except *:
@@ -55,6 +48,20 @@ cdef bint ends_in_quotes(const uint8_t* at, size_t size, bint in_quotes,
         if (at := find(at, end, marks.separator)) == end:
             return False
         at, in_quotes = at + 1, False
+
+
+cdef inline const uint8_t* take_quoted(const uint8_t* at, const uint8_t* end, const Marks* marks,
+                                       Field* field) noexcept nogil:
+    """Returns where the field ends, or NULL if text follows its closing quote."""
+    cdef const uint8_t* quote = find(at + 1, end, marks.quote)
+    cdef const uint8_t* closing = quote
+    if quote + 1 < end and quote[1] == marks.quote:
+        closing = closing_quote(quote, end, marks.quote)
+    field[0] = Field(at + 1, closing - at - 1, closing != quote)
+    at = closing + 1
+    while at < end and at[0] == c' ' != marks.separator:
+        at += 1
+    return at if at >= end or at[0] == marks.separator else <const uint8_t*>NULL
 
 
 def follow_quotes(TextBlocks blocks not None, layout):
@@ -93,21 +100,11 @@ cdef class FieldsReader:
     The text must reach past `end`. `in_quotes` says whether its first line starts within quotes.
     """
 
-    cdef TextBlocks blocks
-    cdef TextReader reader  # only for how to decode
-    cdef Marks marks
-    cdef LineCursor cursor
-    cdef int64_t start, end, offset
-    cdef bint in_quotes
-    cdef const uint8_t* record  # borrowed from the block, or from `joined`
-    cdef size_t size
-    cdef Buffer joined, unquoted
-    cdef object __weakref__
-
     def __init__(self, TextReader reader not None, layout, end=None, bint in_quotes=False):
         self.reader, self.blocks, self.marks = reader, reader.blocks, marks_of(layout)
         self.start, self.end = layout.start, INT64_MAX if end is None else end
         self.in_quotes, self.joined, self.unquoted = in_quotes, Buffer(), Buffer()
+        self.gaps, self.found = Buffer(), Buffer()
         self.blocks.split.reader = weakref.proxy(self)
 
     def current_line(self):
@@ -120,21 +117,29 @@ cdef class FieldsReader:
         return self
 
     def __next__(self):
+        cdef Py_ssize_t count
         while self.next_record():
-            if (fields := self.cut(NULL, 0)) is not None:
+            count, fields = self.cut(), []
+            while len(fields) < count and (text := self.decode(len(fields))) is not None:
+                fields.append(text)
+            if len(fields) == count:
                 return self.blocks.offset + (self.cursor.following - self.blocks.data), fields
         raise StopIteration
 
-    cdef inline bint advance(self) except -1:
+    cdef bint advance(self) except -1:
         while not next_line(&self.cursor):
             if not self.blocks.next_block():
                 return False
             start_lines(&self.cursor, self.blocks.data, self.blocks.size, False)
+            self.block_is_ascii = scanner().is_ascii(self.blocks.data, self.blocks.size)
+            self.block_has_quotes = memchr(self.blocks.data, self.marks.quote,
+                                           self.blocks.size) != NULL
         return True
 
-    cdef inline bint line_ends_in_quotes(self) noexcept:
-        self.in_quotes = ends_in_quotes(self.cursor.line, self.cursor.size, self.in_quotes,
-                                        &self.marks)
+    cdef bint line_ends_in_quotes(self) noexcept:
+        if self.block_has_quotes:
+            self.in_quotes = ends_in_quotes(self.cursor.line, self.cursor.size, self.in_quotes,
+                                            &self.marks)
         return self.in_quotes
 
     cdef bint next_record(self) except -1:
@@ -149,6 +154,7 @@ cdef class FieldsReader:
                 self.line_ends_in_quotes()
             elif self.offset >= self.start:
                 self.record, self.size = self.cursor.line, self.cursor.size
+                self.is_ascii = self.block_is_ascii
                 return not self.line_ends_in_quotes() or self.join_lines()
         return False
 
@@ -163,108 +169,69 @@ cdef class FieldsReader:
                     f"a quote is not closed, at least within {MAX_MULTILINE_BYTES >> 20} MiB; "
                     "if quotes are plain text in this file, pass quote=None"
                 )
+            self.is_ascii &= self.block_is_ascii
             self.line_ends_in_quotes()
         self.joined.append(self.cursor.line, self.cursor.size)
         self.record, self.size = self.joined.data, self.joined.size
         return True
 
-    cdef list cut(self, const uint8_t* wanted, size_t width):
-        """The record's fields; [] if all are empty, and None if it is bad and may be skipped.
-
-        Of the first `width`, one that is not `wanted` is None.
-        """
+    cdef Py_ssize_t cut(self) except -2:
         cdef const uint8_t* at = self.record
         cdef const uint8_t* end = at + self.size
-        cdef const uint8_t* text
-        cdef size_t size, filled = 0
-        cdef list fields = []
+        cdef uint32_t* gap = <uint32_t*>self.gaps.reserve(
+            sizeof(uint32_t) * (self.size + POSITIONS_SLACK)
+        )
+        cdef size_t filled = 0, count = scanner().find(at, self.size, self.marks.separator,
+                                                       self.marks.separator, gap)
+        gap[count] = self.size
+        cdef Field* field = <Field*>self.found.reserve((count + 1) * sizeof(Field))
+        self.fields = field
         while at <= end:
-            text = field_start(at, end, &self.marks)
-            if text < end and text[0] == self.marks.quote:
-                at = closing_quote(text + 1, end, self.marks.quote)
-                text = self.unquote(text + 1, at, &size)
-                at += 1
-                while at < end and at[0] == c' ' != self.marks.separator:
-                    at += 1
-                if at < end and at[0] != self.marks.separator:
-                    return self.refuse(f"field {len(fields) + 1} goes on after its closing quote; "
-                                       "if quotes are plain text in this file, pass quote=None")
-            else:
-                at = find(text, end, self.marks.separator)
-                size = at - text
-            filled |= size
-            try:
-                fields.append(self.decode(text, size)
-                              if <size_t>len(fields) >= width or wanted[len(fields)] else None)
-            except UnicodeDecodeError:
-                return self.refuse(
-                    f"field {len(fields) + 1} is not valid {self.reader._shown_encoding}; name the "
-                    "file's encoding (--encoding, or encoding=), or what to do with such bytes "
-                    "(--errors replace, or errors=)"
-                )
-            at += 1
-        return fields if filled and (len(fields) > 1 or self.record[:self.size].strip()) else []
+            at = field_start(at, end, &self.marks)
+            if likely(at == end or at[0] != self.marks.quote):
+                while unlikely(self.record + gap[0] < at):
+                    gap += 1
+                field[0] = Field(at, self.record + gap[0] - at, False)
+                at, gap = self.record + gap[0], gap + 1
+            elif not (at := take_quoted(at, end, &self.marks, field)):
+                self.refuse(f"field {field - self.fields + 1} goes on after its closing quote; "
+                            "if quotes are plain text in this file, pass quote=None")
+                return -1
+            filled |= field.size
+            at, field = at + 1, field + 1
+        count = field - self.fields
+        return count if filled and (count > 1 or self.record[:self.size].strip()) else 0
 
-    cdef inline const uint8_t* unquote(self, const uint8_t* text, const uint8_t* end,
-                                       size_t* size) except NULL:
-        cdef const uint8_t* quote = find(text, end, self.marks.quote)
-        size[0] = end - text
-        if quote == end:
-            return text
+    cdef int unquote(self, Field* field) except -1:
+        """Undoes its doubled quotes, in a copy that lasts until the next call."""
+        cdef const uint8_t* text = field.text
+        cdef const uint8_t* end = text + field.size
+        cdef const uint8_t* quote
         self.unquoted.size = 0
         while text < end:
             quote = find(text, end, self.marks.quote)
             self.unquoted.append(text, quote - text + (quote < end))
             text = quote + 2
-        size[0] = self.unquoted.size
-        return self.unquoted.data
+        field[0] = Field(self.unquoted.data, self.unquoted.size, False)
+        return 0
 
-    cdef inline str decode(self, const uint8_t* text, size_t size):
-        if self.reader._is_utf8:
-            return PyUnicode_DecodeUTF8(<char*>text, size, self.reader._errors)
-        return PyUnicode_Decode(<char*>text, size, self.reader._encoding, self.reader._errors)
+    cdef str decode(self, size_t place):
+        cdef Field field = self.fields[place]
+        if unlikely(field.is_quoted):
+            self.unquote(&field)
+        if self.is_ascii and field.size > 1:  # single characters are shared
+            text = PyUnicode_New(field.size, 127)
+            memcpy(PyUnicode_DATA(text), field.text, field.size)
+            return text
+        try:
+            return PyUnicode_Decode(<char*>field.text, field.size, self.reader._encoding,
+                                    self.reader._errors)
+        except UnicodeDecodeError:
+            return self.refuse(
+                f"field {place + 1} is not valid {self.reader._shown_encoding}; name the file's "
+                "encoding (--encoding, or encoding=), or what to do with such bytes "
+                "(--errors replace, or errors=)"
+            )
 
     cdef object refuse(self, str reason):
         self.blocks.split.reject(self.current_line(), reason)
-
-
-@cython.final
-cdef class CsvReader(FieldsReader):
-    """Iterates (byte offset, dict). `columns` has a (name, field, converter or None) for each."""
-
-    cdef tuple columns
-    cdef bytes wanted  # for each field
-    cdef dict blank
-
-    def __init__(self, TextReader reader not None, layout, end, bint in_quotes, columns):
-        FieldsReader.__init__(self, reader, layout, end, in_quotes)
-        places = {place for _, place, _ in columns}
-        self.columns = tuple(columns)
-        self.wanted = bytes([place in places for place in range(layout.width)])
-        self.blank = dict.fromkeys([name for name, _, _ in columns])
-
-    def __next__(self):
-        cdef list fields
-        cdef Py_ssize_t width = len(self.wanted)
-        while self.next_record():
-            if not (fields := self.cut(self.wanted, width)):
-                continue
-            if len(fields) < width or (len(fields) > width and any(fields[width:])):
-                self.refuse(f"expected {width} fields, found {len(fields)}")
-            elif (row := self.as_row(fields)) is not None:
-                return self.offset, row
-        raise StopIteration
-
-    cdef dict as_row(self, list fields):
-        cdef dict row = self.blank.copy()
-        cdef Py_ssize_t place
-        for name, place, convert in self.columns:
-            text = fields[place]
-            if convert is None:
-                row[name] = text
-            elif text:
-                try:
-                    row[name] = convert(text)
-                except (ValueError, ArithmeticError) as error:
-                    return self.refuse(f"column {name!r}: {error}")
-        return row

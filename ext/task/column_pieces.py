@@ -49,7 +49,7 @@ def _prepare(given: Any, lengths: list[int]) -> Any:
     if _is_from("numpy", "ndarray", given) and not given.ndim:
         return _Value(given.item())
     if hasattr(given, "__arrow_c_array__") or hasattr(given, "__arrow_c_stream__"):
-        from fastmr.formats.arrow import as_array
+        from fastmr._ext.task.column_arrow import as_array
 
         given = as_array(given)
     elif isinstance(given, range | Iterator | type({}.keys()) | type({}.values())):

@@ -6,9 +6,9 @@ cimport cython
 from libc.stdint cimport int64_t, uint8_t
 
 from fastmr._ext.base.memory cimport Buffer
-from fastmr._ext.serial.keys cimport NONE_KEY, is_str_key, key_to_value
-from fastmr._ext.serial.values cimport DICT
+from fastmr._ext.serial.keys cimport key_to_value
 from fastmr._ext.shuffle.records cimport Record
+from fastmr._ext.table.row cimport is_row
 from fastmr._ext.text.lines cimport LineCursor, TextReader, next_line, start_lines
 from fastmr._ext.text.render cimport render_json
 from fastmr._ext.text.writer cimport BufferedWriter
@@ -77,7 +77,7 @@ cdef class JsonLinesWriter(BufferedWriter):
 
     cdef int render(self, const Record* record) except -1:
         cdef const uint8_t* cursor = record.value
-        if cursor[0] == DICT and not is_str_key(record) and record.key[0] == NONE_KEY:
+        if is_row(record):
             render_json(self.out, &cursor)
             return self.out.append_byte(c'\n')
         self.key.size = 0

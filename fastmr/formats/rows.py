@@ -6,12 +6,6 @@ from typing import Any
 from fastmr.errors import UsageError, brief
 from fastmr.formats.base import InputFormat, Split
 
-Row = dict[Any, Any]
-
-
-def as_row(key: Any, value: Any) -> Row:
-    return value if key is None and type(value) is dict else {"key": key, "value": value}
-
 
 def column_names(columns: Sequence[str] | None) -> tuple[str, ...] | None:
     if columns is None:
@@ -23,7 +17,7 @@ def column_names(columns: Sequence[str] | None) -> tuple[str, ...] | None:
 
 
 class RowsAsRecords(InputFormat):
-    """Reads a job's output back: the inverse of `as_row`."""
+    """Reads a job's output back: a row of just `key` and `value` is that record."""
 
     def __init__(self, rows: InputFormat) -> None:
         self._rows = rows

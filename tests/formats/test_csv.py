@@ -17,7 +17,15 @@ ROWS = [{"name": "Zoë", "paid": 1.5}, {"name": "Doe, J", "paid": None}, {"name"
 def read(path, size=1 << 30, **options):
     table = CsvInputFormat(**options)
     splits = table.splits(Split(str(path), path.stat().st_size), size)
-    return [row for split in splits for _, row in table.read(split)]
+    rows = [row for split in splits for _, row in table.read(split)]
+    assert [row for split in splits for row in rows_of_columns(table.read(split))] == rows
+    return rows
+
+
+def rows_of_columns(reader):
+    while (batch := reader.read_columns(40))[1]:
+        for values in zip(*batch[0].values(), strict=True):
+            yield dict(zip(batch[0], values, strict=True))
 
 
 FIELDS = st.text(',"\r\n aé', max_size=6)
@@ -125,6 +133,20 @@ def test_a_bad_row_is_named_or_skipped(write, text, line, reason):
 def test_a_file_that_does_not_fit_is_refused(write, text, message):
     with pytest.raises(JobError, match=message):
         read(write("rows.csv", text))
+
+
+def test_a_bad_row_leaves_nothing_in_a_batch(write):
+    class Rows(fastmr.BatchMapper):
+        def map_batch(self, batch, context):
+            context.write_many(None, batch)
+
+    path = write("a.csv", "s,day,x,n\né,2024-01-31,,1\nb,2024-01-31,1,1.5\nc,,1e3,-1'000\n")
+    types = {"day": date.fromisoformat, "x": float, "n": int}
+    job = fastmr.Job(Rows, input_format=CsvInputFormat(types=types))
+    assert [[*row.values()] for _, row in job.run(path, max_bad_records=1, executor="inline")] == [
+        ["é", date(2024, 1, 31), None, 1],
+        ["c", None, 1000, -1000],
+    ]
 
 
 def test_a_mappers_failure_names_the_line(write):

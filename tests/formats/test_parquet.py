@@ -1,17 +1,19 @@
 import datetime
 import io
+from decimal import Decimal
 
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given, settings, strategies as st
 
 import fastmr
 from fastmr import ParquetInputFormat, ParquetOutputFormat
 from fastmr.errors import JobError, RecordError, UsageError
-from fastmr.formats import parquet
 from fastmr.formats.base import Split
+from fastmr.formats.parquet import writing
 
 ROWS = [
     {"id": at, "name": f"n{at % 7}", "tags": ["a"] * (at % 3), "day": datetime.date(2024, 1, 1)}
@@ -62,26 +64,134 @@ def test_rows_and_pairs_out(path, tmp_path):
     assert result.to_arrow().to_pylist() == [{"key": {"_1": "all", "_2": 1}, "value": 4950}]
 
 
-def written(rows, schema=None):
-    stream = io.BytesIO()
-    writer = ParquetOutputFormat(schema=schema).writer(stream)
-    for row in rows:
-        writer.write(None, row)
-    writer.close()
-    return pq.read_table(stream).to_pylist()
+def write_rows(rows, output, schema=None, **options):
+    job = fastmr.Job(reducers=0, output_format=ParquetOutputFormat(schema=schema))
+    return job.run(fastmr.Records([(None, row) for row in rows]), output, **options)
 
 
-def test_types_widen_within_the_first_rows_and_never_lose_a_value(monkeypatch):
-    rows = [{"a": None}] * 20 + [{"a": 1}] * 50 + [{"a": 1.5, "b": "x"}]
-    assert written(rows) == [{"b": None} | row for row in rows]
-    monkeypatch.setattr(parquet, "_GROUP_BYTES", 100)
-    assert written([{"a": 0.5}] + [{"a": 1}] * 99)[-1] == {"a": 1}
-    with pytest.raises(JobError, match=r"column 'a' first needs the type double.*schema="):
-        written([{"a": 1}] * 99 + [{"a": 0.5}])
-    assert written(rows, {"a": pa.float64(), "b": pa.string()})[-1] == rows[-1]
-    for row in {"a": 0.5}, {"a": 1 << 70}, {"a": "x"}, {"b": 1}:
-        with pytest.raises(JobError, match=r"column '[ab]'"):
-            written([row], {"a": pa.int64()})
+def written(rows, schema=None, **options):
+    write_rows(rows, stream := io.BytesIO(), schema, executor="inline", **options)
+    return pq.read_table(stream)
+
+
+def schemas_in(folder, pattern="part-*"):
+    return {pq.read_schema(path) for path in folder.glob(pattern)}
+
+
+def of_one_type(leaves):
+    """A strategy for each type, which gives its values and None."""
+    return st.recursive(
+        st.sampled_from([st.none() | leaf for leaf in leaves]),
+        lambda kinds: (
+            kinds.map(lambda kind: st.none() | st.lists(kind, max_size=3))
+            | st.dictionaries(st.text("abé", max_size=2), kinds, min_size=1, max_size=3).map(
+                lambda members: st.none() | st.fixed_dictionaries(members)
+            )
+        ),
+        max_leaves=4,
+    )
+
+
+NUMBERS = st.integers(-(2**63), 2**63 - 1), st.floats(allow_nan=False) | st.integers(-99, 99)
+KINDS = of_one_type([*NUMBERS, st.booleans(), st.text(), st.binary(), st.dates()])
+
+
+@settings(max_examples=40)
+@given(KINDS.flatmap(lambda kind: st.lists(st.fixed_dictionaries({"a": kind}), min_size=1)))
+def test_rows_are_those_that_pyarrow_would_make(rows):
+    expected = pa.Table.from_pylist(rows)
+    with pytest.MonkeyPatch.context() as patch:
+        for size in 1, 1 << 20:
+            patch.setattr(writing, "_GROUP_BYTES", size)
+            table = written(rows)
+            assert (table.schema, table.to_pylist()) == (expected.schema, expected.to_pylist())
+
+
+WIDENING = [{}] * 3 + [{"a": None}] * 20 + [{"a": 1, "c": {"x": []}}] * 50
+WIDENING += [{"b": "x", "a": 1.5, "c": {"y": Decimal("10.5"), "x": [1]}}]
+
+
+@pytest.mark.parametrize("options", [{"executor": "inline"}, {"workers": 2}, {"resume": True}])
+def test_all_parts_get_the_types_that_all_rows_need(tmp_path, monkeypatch, options):
+    monkeypatch.setattr(writing, "_GROUP_BYTES", 100)
+    result = write_rows(WIDENING, tmp_path / "out", split_size=300, tmp=tmp_path, **options)
+    assert len(schemas_in(tmp_path / "out")) == 1
+    expected = pa.array(WIDENING).to_pylist()
+    assert pl.read_parquet(tmp_path / "out" / "*.parquet").to_dicts() == expected
+    assert [row for _, row in result] == expected
+    sizes = [path.stat().st_size for path in (tmp_path / "out").glob("part-*")]
+    assert len(sizes) > 1 and sum(sizes) == result.counters["BYTES_WRITTEN"]
+
+
+def test_empty_parts_and_named_outputs_agree(tmp_path):
+    def reducer(key, values, context):
+        context.write_to("halves", key, key / 2 if key else 0)
+        yield key, None if key else "zero"
+
+    job = fastmr.Job(reducer=reducer, reducers=4, output_format=ParquetOutputFormat())
+    job.run(fastmr.Records([(0, 0), (1, 0)]), tmp_path / "out")
+    for pattern, kind in ("part-*", pa.string()), ("halves-*", pa.float64()):
+        assert schemas_in(tmp_path / "out", pattern) == {
+            pa.schema({"key": pa.int64(), "value": kind})
+        }
+
+
+def test_a_stream_gets_one_file():
+    rows = [{"a": at} for at in range(10)]
+    assert written(rows, split_size=3).to_pylist() == rows
+    assert written([]).column_names == ["key", "value"]
+
+
+@pytest.mark.parametrize("split_size", [1, 2])
+@pytest.mark.parametrize(
+    "values", [(1, "x"), ("x", b"x"), (True, 1), (0.5, 2**60 + 1), ([1], ["x"]), ("", "\ud800")]
+)
+def test_a_column_that_fits_no_type(values, split_size):
+    with pytest.raises(JobError, match="column 'a"):
+        written([{"a": value} for value in values], split_size=split_size)
+
+
+@pytest.mark.parametrize(
+    ("value", "kind", "stored"),
+    [
+        (1, pa.float32(), 1.0),
+        (2.0, pa.int8(), 2),
+        (2**64 - 1, pa.uint64(), 2**64 - 1),
+        ("x", pa.dictionary(pa.int32(), pa.string()), "x"),
+        ((1, 2), pa.list_(pa.int8(), 2), [1, 2]),
+        ((1, "x"), pa.struct({"n": pa.int8(), "s": pa.string()}), {"n": 1, "s": "x"}),
+        ({1: "x"}, pa.map_(pa.int8(), pa.string()), [(1, "x")]),
+        (86_400, pa.timestamp("s"), datetime.datetime(1970, 1, 2)),
+    ],
+)
+def test_a_given_schema(value, kind, stored):
+    table = written([{"a": value}, {"a": value}], {"b": pa.string(), "a": kind}, split_size=1)
+    assert table.to_pylist() == [{"b": None, "a": stored}] * 2
+
+
+@pytest.mark.parametrize(
+    ("row", "kind"),
+    [
+        *((row, pa.int8()) for row in ({"a": 0.5}, {"a": 1 << 70}, {"a": "5"}, {"b": 1})),
+        ({"a": [0.5]}, pa.list_(pa.int8())),
+        ({"a": {"k": 0.5}}, pa.map_(pa.string(), pa.int8())),
+        ({"a": {"x": 1, "b": 2}}, pa.struct({"x": pa.int8()})),
+    ],
+)
+def test_a_given_schema_never_loses_a_value(row, kind):
+    with pytest.raises(JobError, match=r"column '[ab]'"):
+        written([row], {"a": kind})
+
+
+def test_a_result_in_a_partition_folder_keeps_its_pairs(tmp_path):
+    job = fastmr.Job(output_format=ParquetOutputFormat())
+    assert list(job.run(fastmr.Records([("a", 1)]), tmp_path / "day=1")) == [("a", 1)]
+
+
+def test_batches_of_long_repeated_strings_fit_their_memory(tmp_path):
+    pq.write_table(pa.table({"text": ["x" * 5000] * 1000}), path := tmp_path / "long.parquet")
+    batches = ParquetInputFormat().batches(Split(str(path), path.stat().st_size), 100_000)
+    assert max(batch.nbytes for _, batch in batches) <= 100_000
 
 
 @pytest.mark.parametrize("make", [pa.Table.from_pylist, pd.DataFrame, pl.DataFrame])

@@ -5,7 +5,8 @@ from contextlib import closing, suppress
 from functools import partial
 from typing import Any
 
-from fastmr._ext.table.csv import MAX_MULTILINE_BYTES, CsvReader, FieldsReader, follow_quotes
+from fastmr._ext.table.csv import MAX_MULTILINE_BYTES, FieldsReader, follow_quotes
+from fastmr._ext.table.csv_rows import CsvReader
 from fastmr._ext.table.fields import Dialect
 from fastmr._ext.text.blocks import TextBlocks
 from fastmr.errors import JobError, RecordError, UsageError, brief
@@ -65,7 +66,8 @@ class CsvInputFormat(TextInputFormat):
         rest = split.between(split.start, split.size)  # the last record may reach past the split
         in_quotes = _starts_in_quotes(split, layout)
         columns = self._columns(split, layout)
-        reader = CsvReader(self.lines(rest), layout, end, in_quotes, columns)
+        dialect = Dialect(";", self.decimal or layout.decimal, self.decimal is not None)
+        reader = CsvReader(self.lines(rest), layout, end, in_quotes, columns, dialect)
         split.reader = rest.reader
         return reader
 
@@ -88,16 +90,12 @@ class CsvInputFormat(TextInputFormat):
                     break
         return sample
 
-    def _columns(self, file: Split, layout: CsvLayout) -> list[tuple[str, int, Converter | None]]:
+    def _columns(self, file: Split, layout: CsvLayout) -> list[tuple[str, int, Converter]]:
         if not layout.names:
             return []
         places = {name: _place(file, layout, name) for name in self.columns or layout.names}
-        dialect = Dialect(";", self.decimal or layout.decimal, self.decimal is not None)
-        converters = {
-            _place(file, layout, name): _converter(kind, dialect)
-            for name, kind in self.types.items()
-        }
-        return [(name, place, converters.get(place)) for name, place in places.items()]
+        types = {_place(file, layout, name): kind for name, kind in self.types.items()}
+        return [(name, place, types.get(place, str)) for name, place in places.items()]
 
 
 def _place(file: Split, layout: CsvLayout, name: str) -> int:
@@ -107,12 +105,6 @@ def _place(file: Split, layout: CsvLayout, name: str) -> int:
     if layout.names.count(layout.names[place]) > 1:
         raise JobError(f"{file.name}: two columns are named {name!r}; pick others with columns=")
     return place
-
-
-def _converter(kind: Converter, dialect: Dialect) -> Converter | None:
-    """Numbers are read as the file spells them, such as 1.234,5."""
-    own: dict[object, Converter | None] = {str: None, int: dialect.to_int, float: dialect.to_float}
-    return own.get(kind, kind)
 
 
 def _starts_in_quotes(split: Split, layout: CsvLayout) -> bool:
