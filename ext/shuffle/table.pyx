@@ -6,9 +6,7 @@ cimport cython
 from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
-from fastmr._ext.base.bits cimport (
-    copy_padded, fold_multiply, likely, load64, prefetch, store64, unlikely
-)
+from fastmr._ext.base.bits cimport copy_padded, fold_multiply, load64, prefetch, store64, unlikely
 from fastmr._ext.shuffle.records cimport BATCH_RECORDS, shared_size
 from fastmr._ext.shuffle.sorter cimport Entry
 
