@@ -6,7 +6,8 @@ EXTRAS := hdfs,json,parquet,plot,ray,s3
 INSTALL := FASTMR_PREBUILT=1 $(BIN)/pip install --quiet --no-build-isolation \
     --config-settings editable_mode=compat
 
-.PHONY: build demo test test-interop test-cluster test-faults lint bench bench-cluster clean
+.PHONY: build demo test test-interop test-cluster test-faults lint clean
+.PHONY: bench bench-scaling bench-cluster bench-kernels bench-page
 
 build: $(VENV)/.installed
 	$(BIN)/python setup.py --quiet build_ext --inplace
@@ -78,12 +79,26 @@ lint: build $(VENV)/.group-test $(VENV)/.group-lint
 		--ignore-missing-stub --ignore-disjoint-bases \
 		--allowlist tests/stubtest-allowlist.txt --ignore-unused-allowlist
 
+# Every figure of the performance page, or with GOALS="sort index" just those goals.
+DATA ?= build/bench
 bench: build $(VENV)/.group-bench
-	$(BIN)/pytest bench/kernels
-	$(BIN)/python -m bench $(GOALS)
+	$(BIN)/python -m bench --data $(DATA) --json $(DATA)/goals.json $(GOALS)
+ifndef GOALS
+	$(MAKE) bench-scaling bench-cluster bench-kernels --jobs=1
+endif
+
+bench-scaling: build
+	$(BIN)/python -m bench.scaling --data $(DATA) --json $(DATA)/scaling.json $(SCALING)
 
 bench-cluster: build $(VENV)/.group-bench
-	$(ISOLATED) $(BIN)/python -m bench.cluster $(GOALS)
+	$(ISOLATED) $(BIN)/python -m bench.cluster --data $(DATA) --json $(DATA)/cluster.json \
+	    --scale 0.5 $(GOALS)
+
+bench-kernels: build $(VENV)/.group-bench
+	$(BIN)/pytest bench/kernels
+
+bench-page:
+	$(BIN)/python -m bench.page $(DATA)
 
 clean:
 	rm -rf build dist *.egg-info $(VENV) fastmr/_ext

@@ -2,7 +2,9 @@
 
 import argparse
 import json
+import math
 import tempfile
+import time
 from pathlib import Path
 from statistics import median
 
@@ -11,16 +13,25 @@ from bench.goals import Goal, all_goals, command_line
 from fastmr.bench.datasets import kept_dataset
 from fastmr.bench.host import this_host
 
+TURNS = range(3, 10)
+SECONDS_FOR_MORE_TURNS = 15
+
 
 def inputs_for(goal: Goal, data: Path, scale: float) -> list[str]:
     return kept_dataset(goal.workload, data, scale)
 
 
-def measure(goal: Goal, inputs: list[str], turns: int, data: Path) -> dict:
-    """After the first turn, only the peers that came near the fastest stay in."""
+def measure(goal: Goal, inputs: list[str], turns: int | None, data: Path) -> dict:
+    """After the first turn, only the peers that came near the fastest stay in.
+
+    Unless `turns` is given, quick goals get more of them.
+    """
     sides = {"fastmr": goal.ours or command_line(goal.workload), **goal.peers}
     seconds = {name: [] for name in sides}
-    for turn in range(turns):
+    deadline = math.inf
+    for turn in range(turns or max(TURNS)):
+        if not turns and turn >= min(TURNS) and time.monotonic() > deadline:
+            break
         with tempfile.TemporaryDirectory(dir=data) as folder:
             outputs = {name: f"{folder}/{number}" for number, name in enumerate(sides)}
             for name, side in sides.items():
@@ -28,6 +39,7 @@ def measure(goal: Goal, inputs: list[str], turns: int, data: Path) -> dict:
             for name in goal.peers if turn == 0 else ():
                 if not goal.agree(outputs["fastmr"], outputs[name]):
                     raise SystemExit(f"{goal.name}: fastmr and {name} disagree")
+        deadline = min(deadline, time.monotonic() + SECONDS_FOR_MORE_TURNS)
         near = 1.3 * min(min(seconds[name]) for name in goal.peers)
         sides = {n: side for n, side in sides.items() if n == "fastmr" or min(seconds[n]) <= near}
     best = min(sides.keys() - {"fastmr"}, key=lambda name: median(seconds[name]))
@@ -52,7 +64,7 @@ def main(goals: dict[str, Goal]) -> None:
     parser = argparse.ArgumentParser("python -m bench", description=__doc__)
     add = parser.add_argument
     add("goals", nargs="*", metavar="GOAL", help=", ".join(goals))
-    add("--turns", type=int, default=3)
+    add("--turns", type=int, help=f"(default: {min(TURNS)} to {max(TURNS)})")
     add("--scale", type=float, default=1, help="of the inputs")
     add("--data", type=Path, default="build/bench", help="where inputs are kept")
     add("--json", type=Path, metavar="FILE", help="write every timing")

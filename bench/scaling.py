@@ -1,6 +1,6 @@
 """Each built-in job at its usual size and at ten times that, within one small memory budget.
 
-The serial share is the time with at most one task running, over that plus all tasks' time.
+The serial share is the time outside phases of several tasks, over that plus those tasks' time.
 """
 
 import argparse
@@ -8,9 +8,12 @@ import json
 import shutil
 import tempfile
 from pathlib import Path
+from statistics import median
 
-from fastmr.bench.datasets import find_workloads, write_dataset
+from bench import awkward
+from fastmr.bench.datasets import kept_dataset
 from fastmr.bench.timing import FASTMR, bytes_to_warm, peak_memory, time_command
+from fastmr.bench.workloads import all_workloads
 
 BUILT_IN = ["wordcount", "index", "average", "average-many", "sort", "kmeans-32d", "matmul-sparse"]
 HEADER = """| Work | Usual size (s) | Ten times (s) | Growth | Peak memory (MiB) | Serial share |
@@ -23,30 +26,48 @@ def serial_share(seconds, report):
     return serial / (serial + sum(task["seconds"] for phase in phases for task in phase["tasks"]))
 
 
-def measure(workload, scale, memory, data, watch_memory):
-    with tempfile.TemporaryDirectory(dir=data) as folder:
-        inputs = write_dataset(workload, Path(folder, "in"), scale)
-        command = [*FASTMR, *workload.arguments(inputs), "--memory", memory]
+def measure(workload, scale, runs, options):
+    """The run that is watched for its memory comes first, and brings the input into the cache."""
+    with tempfile.TemporaryDirectory(dir=options.data) as folder:
+        inputs = kept_dataset(workload, options.data if options.keep else Path(folder), scale)
+        command = [*FASTMR, *workload.arguments(inputs), "--memory", options.memory]
         command += ["-o", f"{folder}/out", "--report", f"{folder}/report"]
-        seconds = time_command(command, bytes_to_warm(inputs))
-        share = serial_share(seconds, json.loads(Path(folder, "report").read_text()))
-        shutil.rmtree(f"{folder}/out")
-        return seconds, share, watch_memory and peak_memory(command)
+        peak, seconds = peak_memory(command), []
+        for _ in range(runs):
+            shutil.rmtree(f"{folder}/out")
+            seconds.append(time_command(command, bytes_to_warm(inputs)))
+        report = json.loads(Path(folder, "report").read_text())
+    return {"seconds": median(seconds), "peak": peak, "serial": serial_share(seconds[-1], report)}
+
+
+def row(name, result):
+    usual, large = (result[size]["seconds"] for size in ("usual", "large"))
+    peak, serial = result["large"]["peak"] >> 20, result["large"]["serial"]
+    times = f"{usual:.3g} | {large:.3g} | {large / usual:.1f}x"
+    return f"| `{name}` x 10 | {times} | {peak} | {serial:.1%} |"
 
 
 def main():
+    known = all_workloads() | {workload.name: workload for workload in awkward.WORKLOADS}
+    usual = [*BUILT_IN, *(workload.name for workload in awkward.WORKLOADS)]
     parser = argparse.ArgumentParser("python -m bench.scaling", description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=BUILT_IN)
-    parser.add_argument("--memory", default="256M")
-    parser.add_argument("--data", type=Path, default="build/bench", help="needs 35 GB free")
-    options = parser.parse_args()
+    add = parser.add_argument
+    add("workloads", nargs="*", default=usual, metavar="WORKLOAD", help=", ".join(known))
+    add("--memory", default="256M")
+    add("--data", type=Path, default="build/bench", help="needs 35 GB free")
+    add("--keep", action="store_true", help="keep the inputs there, which takes 35 GB more")
+    add("--json", type=Path, metavar="FILE")
+    options, results = parser.parse_args(), {}
     options.data.mkdir(parents=True, exist_ok=True)
     print(HEADER)
-    for workload in find_workloads(options.workloads):
-        usual, _, _ = measure(workload, 1, options.memory, options.data, False)
-        large, share, peak = measure(workload, 10, options.memory, options.data, True)
-        cells = f"{usual:.3g} | {large:.3g} | {large / usual:.1f}x | {peak >> 20} | {share:.1%}"
-        print(f"| `{workload.name}` | {cells} |", flush=True)
+    for name in options.workloads:
+        results[name] = {
+            "usual": measure(known[name], 1, 3, options),
+            "large": measure(known[name], 10, 1, options),
+        }
+        print(row(name, results[name]), flush=True)
+        if options.json:
+            options.json.write_text(json.dumps(results, indent=1) + "\n")
 
 
 if __name__ == "__main__":
