@@ -53,9 +53,10 @@ def find_sources(input: AnyInput, run: Run) -> list[Source]:
         if os.fspath(input) == "-":
             splits = [_spool(sys.stdin.buffer, "<stdin>", run)]
         else:
-            splits = [_as_split(file, run) for file in list_files(locate(input, run.options.conf))]
-        if not splits:
-            run.notes[f"{os.fspath(input)} has no files, but for any that start with _ or ."] = None
+            location = locate(input, run.options.conf)  # as text, it has no credential
+            splits = [_as_split(file, run) for file in list_files(location)]
+            if not splits:
+                run.notes[f"{location} has no files, but for any that start with _ or ."] = None
         for split in splits:
             split.notes = run.notes
         return [Source(splits)]

@@ -93,6 +93,12 @@ def test_an_objects_name_cannot_lead_a_copy_outside(remote, tmp_path, monkeypatc
         copy_tree(source, locate(tmp_path / "copy", {}))
 
 
+def test_the_note_on_an_empty_input_has_no_password(monkeypatch):
+    monkeypatch.setattr("fastmr.inputs.list_files", lambda location: [])
+    [note] = COUNT.run("s3://key:hush@bucket/in").notes
+    assert note.startswith("s3://bucket/in has no files")
+
+
 def test_a_killed_job_does_not_block_the_next(remote):
     put(f"{remote}/.fastmr-output-0123456789abcdef/started", b"")
     with pytest.raises(fastmr.JobError, match="was cut short"):
