@@ -129,8 +129,9 @@ class Reach:
 
     @property
     def may_unpickle(self) -> bool:
-        """Libraries that unpickle for their callers do so in a `load` or a `load_model`."""
-        loads = any(name.partition("_")[0] == "load" for name in self._names)
+        """Installed packages that unpickle for their callers do so in a `load` or `load_model`."""
+        packages = self._libraries - sys.stdlib_module_names - {"fastmr"}
+        loads = bool(packages) and any(name.partition("_")[0] == "load" for name in self._names)
         return loads or not _PICKLERS.isdisjoint(self._names | self._libraries)
 
     def _is_own(self, value: object) -> bool:
@@ -175,6 +176,7 @@ class Reach:
 
     def _visit_class(self, cls: type) -> Iterator[object]:
         if not self._is_own(cls) or issubclass(cls, enum.Enum):
+            self._libraries.add(_package(cls))
             return
         yield from cls.__bases__
         for name, member in vars(cls).items():
@@ -246,6 +248,8 @@ class Reach:
         self.uses_modules |= own
         if own and package:
             self.imported_later.add(package)
+        elif package:
+            self._libraries.add(package)
 
     def _note_module(self, module: ModuleType) -> None:
         package = module.__name__.partition(".")[0]

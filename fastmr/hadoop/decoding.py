@@ -7,6 +7,7 @@ from fastmr.formats.base import Split
 from fastmr.formats.sequence import SequenceFileInputFormat, read_header
 from fastmr.formats.sequence.header import MAGIC, VERSION
 from fastmr.formats.storage import Entry, open_input
+from fastmr.hadoop.java import java_text
 from fastmr.writable import FloatWritable
 
 
@@ -21,26 +22,15 @@ def write_as_text(file: Entry, stream: IO[bytes]) -> None:
         return
     header = read_header(file)
     show_key, show_value = (
-        _show_single if name == FloatWritable.java_class else _show
+        _show_single if name == FloatWritable.java_class else java_text
         for name in (header.key_class, header.value_class)
     )
     for key, value in SequenceFileInputFormat().read(split):
         stream.write(f"{show_key(key)}\t{show_value(value)}\n".encode(errors="surrogateescape"))
 
 
-def _show(value: object) -> str:
-    """As Hadoop prints it, but for the spelling of very large and small floats."""
-    if isinstance(value, bytes):
-        return value.hex(" ")
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_show(name)}={_show(value[name])}" for name in value) + "}"
-    if isinstance(value, bool):
-        return str(value).lower()
-    return "(null)" if value is None else str(value)
-
-
 def _show_single(value: object) -> str:
     """The shortest digits of a 32-bit float."""
     import numpy as np
 
-    return str(np.float32(value))  # type: ignore[arg-type]
+    return java_text(float(str(np.float32(value))))  # type: ignore[arg-type]

@@ -21,7 +21,7 @@ def setting(text: str) -> tuple[str, str]:
     return name, value
 
 
-def _commas(text: str) -> list[str]:
+def comma_list(text: str) -> list[str]:
     return [item for item in text.split(",") if item]
 
 
@@ -33,7 +33,7 @@ def add_generic_options(parser: argparse.ArgumentParser, for_tasks: bool = True)
     add("-conf", **repeated, dest="conf_files", metavar="FILE", help="settings in Hadoop's XML")
     add("-fs", dest="default_fs", metavar="URL", help="the file system that bare paths are on")
     if for_tasks:
-        listed = {**repeated, "action": "extend", "type": _commas, "metavar": "A,B#NAME"}
+        listed = {**repeated, "action": "extend", "type": comma_list, "metavar": "A,B#NAME"}
         add("-files", **listed, help="files for every task's working directory")
         add("-archives", **listed, help="zip or tar files to unpack there")
         add("-jt", "-libjars", dest="for_the_jvm", help=argparse.SUPPRESS)

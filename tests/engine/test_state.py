@@ -4,15 +4,18 @@ import collections
 import functools
 import importlib.util
 import itertools
+import json
 import math
 import os
 import re
 import sys
 
+import numpy as np
 import pytest
 
 import fastmr
 from fastmr.engine.reach import Reach
+from fastmr.hadoop.streaming.aggregate import aggregate
 
 NUMBERS = fastmr.Records([(number, None) for number in range(600)])
 RANK, SEEN, TICKETS = 0, [], itertools.count(1)
@@ -146,3 +149,12 @@ def test_a_module_loaded_from_a_path_travels_whole(write, monkeypatch):
     assert dict(fastmr.Job(sys.modules["elsewhere"].mapper, fastmr.Sum()).run(NUMBERS)) == {
         "n": 600
     }
+
+
+def test_streamings_aggregate_is_spread_over_the_workers():
+    assert not Reach(aggregate).has_state
+
+
+def test_only_code_that_could_unpickle_brings_the_whole_script():
+    assert Reach(lambda file: np.load(file)).may_unpickle
+    assert not Reach(lambda file: json.load(file)).may_unpickle

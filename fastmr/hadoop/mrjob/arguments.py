@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, NamedTuple
 
-from fastmr.hadoop.generic import setting
+from fastmr.hadoop.generic import comma_list, setting
 from fastmr.hadoop.mrjob.api.step import ROLES
 from fastmr.result import Result
 
@@ -49,7 +49,7 @@ class JobArguments:
         add("-D", "--jobconf", **pairs, metavar="KEY=VALUE", help="a setting")
         add("--cmdenv", **pairs, metavar="KEY=VALUE", help="an environment variable for tasks")
         for kind in ("files", "dirs", "archives"):
-            lists: dict[str, Any] = {"action": "extend", "default": [], "type": _commas}
+            lists: dict[str, Any] = {"action": "extend", "default": [], "type": comma_list}
             add(f"--{kind}", **lists, dest=f"upload_{kind}", metavar="A,B#NAME", help="for tasks")
         add("--step-num", type=int, help=argparse.SUPPRESS)
         for role in ROLES:
@@ -87,7 +87,3 @@ class JobArguments:
 
     def is_task(self) -> bool:
         return any(getattr(self.options, f"run_{role}") for role in ROLES)
-
-
-def _commas(text: str) -> list[str]:
-    return text.split(",")

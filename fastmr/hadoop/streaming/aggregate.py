@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from fastmr.hadoop.streaming.java import java_double
+from fastmr.hadoop.java import java_double
 
 Values = Iterable[bytes]
 
@@ -24,20 +24,23 @@ def _histogram(values: Values) -> str:
     return "\t".join([*map(str, whole), java_double(mean), java_double(deviation)])
 
 
-_FUNCTIONS: dict[bytes, Callable[[Values], object]] = {
-    b"DoubleValueSum": lambda values: java_double(math.fsum(map(float, values))),
-    b"LongValueMax": lambda values: max(map(int, values)),
-    b"LongValueMin": lambda values: min(map(int, values)),
-    b"LongValueSum": lambda values: sum(map(int, values)),
-    b"StringValueMax": max,
-    b"StringValueMin": min,
-    b"UniqValueCount": lambda values: len(set(values)),
-    b"ValueHistogram": _histogram,
-}
+# Not a dict, which could change: then the engine would keep each part on one core.
+_FUNCTIONS: tuple[tuple[bytes, Callable[[Values], object]], ...] = (
+    (b"LongValueSum", lambda values: sum(map(int, values))),
+    (b"LongValueMax", lambda values: max(map(int, values))),
+    (b"LongValueMin", lambda values: min(map(int, values))),
+    (b"DoubleValueSum", lambda values: java_double(math.fsum(map(float, values)))),
+    (b"StringValueMax", max),
+    (b"StringValueMin", min),
+    (b"UniqValueCount", lambda values: len(set(values))),
+    (b"ValueHistogram", _histogram),
+)
 
 
 def aggregate(key: bytes, values: Values) -> tuple[bytes, object]:
-    function, colon, name = key.partition(b":")
-    if not colon or function not in _FUNCTIONS:
-        raise ValueError(f"expected FUNCTION:id, with one of {b', '.join(_FUNCTIONS).decode()}")
-    return name, _FUNCTIONS[function](values)
+    wanted, colon, name = key.partition(b":")
+    for known, function in _FUNCTIONS:
+        if colon and known == wanted:
+            return name, function(values)
+    choices = b", ".join(known for known, _ in _FUNCTIONS).decode()
+    raise ValueError(f"expected FUNCTION:id, with one of {choices}")

@@ -13,8 +13,8 @@ from fastmr._ext.text.writer import TextWriter
 from fastmr.conf import Conf
 from fastmr.errors import UsageError
 from fastmr.formats.base import InputFormat, Split
+from fastmr.hadoop.java import java_text
 from fastmr.hadoop.streaming.command import Command, Process
-from fastmr.hadoop.streaming.java import java_text
 
 
 def separator(conf: Conf, name: str) -> bytes:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fastmr.hadoop.streaming.java import java_double
+from fastmr.hadoop.java import java_double
 from tests.support import VECTORS, json_lines
 
 LIBRARY = "org.apache.hadoop.mapred.lib"

@@ -24,6 +24,8 @@ def java_text(item: object) -> str:
         return java_double(item)
     if isinstance(item, bytes):
         return item.hex(" ")
+    if isinstance(item, dict):
+        return "{" + ", ".join(f"{java_text(name)}={java_text(item[name])}" for name in item) + "}"
     if isinstance(item, bool):
         return "true" if item else "false"
     return "(null)" if item is None else str(item)
