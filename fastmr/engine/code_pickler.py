@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 import cloudpickle
 
 from fastmr._ext.serial.pickling import name_class
-from fastmr.engine.reach import is_library
+from fastmr.engine.reach import is_library, package_of
+from fastmr.engine.user_code import UserCode
 
 T = TypeVar("T")
 _CACHED_FUNCTION = type(functools.cache(len))
@@ -28,6 +29,8 @@ class CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
             return _cached, (value.__wrapped__, value.cache_parameters())
         if isinstance(value, functools.cached_property):  # it has a lock
             return type(value), (value.func,), {"attrname": value.attrname}
+        if isinstance(value, UserCode):
+            self._note_role(value.code)
         if not isinstance(value, type | FunctionType):
             return NotImplemented
         if hasattr(value, "_clear_cache") and not is_importable(value.__module__):
@@ -40,7 +43,23 @@ class CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
             self._classes[name_class(value)] = value
         if module is None or not is_library(module):
             self.own_code.append(value)
+        elif isinstance(value, type) and any(map(_is_fastmrs, value.__mro__)):
+            self._note_role(value)
         return reduced
+
+    def _note_role(self, code: Any) -> None:
+        """A mapper, a reducer or a format is the user's own, even if it has been installed."""
+        while isinstance(code, functools.partial):
+            code = code.func
+        code = (
+            code if isinstance(code, type | FunctionType) else getattr(code, "__func__", type(code))
+        )
+        if not (_is_fastmrs(code) or package_of(code) in sys.stdlib_module_names):
+            self.own_code.append(code)
+
+
+def _is_fastmrs(code: object) -> bool:
+    return package_of(code) == "fastmr"
 
 
 @contextmanager

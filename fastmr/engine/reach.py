@@ -59,7 +59,7 @@ def last_edit() -> float:
     return max(map(os.path.getmtime, own_files()), default=0)
 
 
-def _package(value: Any) -> str:
+def package_of(value: Any) -> str:
     return str(getattr(value, "__module__", "")).partition(".")[0]
 
 
@@ -107,7 +107,7 @@ class Reach:
         # What the code reads from the user's modules, by (module, name or Class.name).
         self.module_data: dict[tuple[str, str], object] = {}
         self.held: set[int] = set()  # the ids of what default arguments and closures hold
-        self._own_packages = {_package(root) for root in roots} - {"builtins", "functools"}
+        self._own_packages = {package_of(root) for root in roots} - {"builtins", "functools"}
         self._stored: set[str] = set()  # attributes that methods assign
         self._class_data: set[str] = set()
         self._names: set[str] = set()  # all that the code spells out
@@ -136,7 +136,7 @@ class Reach:
 
     def _is_own(self, value: object) -> bool:
         module = sys.modules.get(getattr(value, "__module__", ""))
-        return module is None or not is_library(module) or _package(value) in self._own_packages
+        return module is None or not is_library(module) or package_of(value) in self._own_packages
 
     def _visit(self, value: Any) -> Iterator[object]:
         if isinstance(value, FunctionType):
@@ -153,7 +153,7 @@ class Reach:
             yield from (value.func, *value.args, *value.keywords.values())
         elif isinstance(value, property):
             yield from (value.fget, value.fset)
-        elif _package(type(value)) in ("builtins", "functools") and hasattr(value, "__wrapped__"):
+        elif package_of(type(value)) in ("builtins", "functools") and hasattr(value, "__wrapped__"):
             self.has_state |= hasattr(value, "cache_info")  # what it keeps may be mutable
             yield value.__wrapped__  # staticmethod, classmethod, lru_cache
         elif not self._is_inert(value):
@@ -169,14 +169,14 @@ class Reach:
         kind = type(value)
         return (
             isinstance(value, enum.Enum)
-            or _package(kind) in _INERT_MODULES
+            or package_of(kind) in _INERT_MODULES
             or kind.__name__ in _INERT_TYPES
             or kind.__name__.endswith("_descriptor")
         )
 
     def _visit_class(self, cls: type) -> Iterator[object]:
         if not self._is_own(cls) or issubclass(cls, enum.Enum):
-            self._libraries.add(_package(cls))
+            self._libraries.add(package_of(cls))
             return
         yield from cls.__bases__
         for name, member in vars(cls).items():
@@ -197,7 +197,7 @@ class Reach:
             with suppress(ValueError):  # not assigned yet
                 yield from self._hold(cell.cell_contents)
         if not self._is_own(function):
-            self._libraries.add(_package(function))
+            self._libraries.add(package_of(function))
             if _is_installed(function.__code__.co_filename):  # a shallow look, at this one alone
                 steps = dis.get_instructions(function)
                 self.has_state |= any(step.opname == "STORE_GLOBAL" for step in steps)

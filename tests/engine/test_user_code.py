@@ -54,7 +54,8 @@ with fastmr.Session():
     assert script(module, code) == "{('Ada', True): 8}\n" * 2
 
 
-def test_all_that_the_driver_set_in_a_module_arrives(script):
+@pytest.mark.parametrize("folder", ["project", "site-packages"])
+def test_all_that_the_driver_set_in_a_module_arrives(folder, script):
     module = """
 import collections, dataclasses, threading, numpy, fastmr
 @dataclasses.dataclass
@@ -76,7 +77,7 @@ own.WEIGHTS[0] = own.SETTINGS.rate = own.STOP["x"] = own.Mapper.rate = own.LATE 
 own.norm = lambda text: text.upper()
 print(dict(fastmr.Job(own.Mapper, fastmr.Sum()).run(LETTERS)))
 """
-    assert script(module, code) == "{(5.0, 5, 5, 'A', 5, 5): 8}\n"
+    assert script(module, code, folder) == "{(5.0, 5, 5, 'A', 5, 5): 8}\n"
 
 
 def test_a_session_notices_a_reloaded_module(script):
@@ -297,3 +298,13 @@ def test_the_locale_and_time_zone_carry_over(monkeypatch):
         finally:
             locale.setlocale(locale.LC_TIME, "C")
     assert seen() == before
+
+
+def test_an_installed_function_sees_what_the_driver_set(script):
+    module = "RATE = 1\ndef mapper(key, value, scale):\n    yield RATE * scale, 1"
+    code = """
+import functools
+own.RATE = 5
+print(dict(fastmr.Job(functools.partial(own.mapper, scale=2)).run(LETTERS)))
+"""
+    assert script(module, code, "site-packages") == "{10: 1}\n"
