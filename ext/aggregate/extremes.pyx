@@ -61,6 +61,8 @@ cdef int compare_scalars(left, right) except -2:
 
 cdef bint are_sequences(left, right) except -1:
     """Whether both are tuples or both lists, and neither has an order of its own."""
+    if not isinstance(left, (tuple, list)):
+        return False
     if type(left) is type(right) and (type(left) is tuple or type(left) is list):
         return True
     return type(left).__lt__ is type(right).__lt__ and type(left).__lt__ in SEQUENCE_ORDERS
