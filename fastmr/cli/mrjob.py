@@ -22,6 +22,7 @@ def main(arguments: list[str]) -> None:
     # Options before the script hold for all of its jobs; each job adds those that it does not know.
     shared = job_parser("mrjob")
     shared.add_argument("inputs", nargs="*", metavar="IN")
+    shared.set_defaults(reducers=0)  # not taken from the settings, which each step reads itself
     JobArguments.host = Host(lambda rest: parse(shared, arguments[:position] + rest), run_job)
     sys.argv = arguments[position:]
     sys.path.insert(0, os.path.dirname(os.path.realpath(options.script)))

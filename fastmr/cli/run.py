@@ -7,8 +7,10 @@ from contextlib import redirect_stdout
 from functools import partial
 
 from fastmr.cli.common import add_inputs, job_parser, parse, run_job
+from fastmr.conf import Conf
 from fastmr.errors import JobError, UsageError, user_traceback
 from fastmr.formats.text import TextInputFormat
+from fastmr.hadoop.generic import site_defaults
 from fastmr.job import Job
 
 
@@ -39,7 +41,9 @@ def main(arguments: list[str]) -> None:
             name = type(input_format).__name__
             raise UsageError(f"--encoding and --errors are for text, and this job reads {name}")
         input_format = input_format.with_decoding(options.encoding, options.errors)
-    job = job.replace(
-        reducers=options.reducers, input_format=input_format, conf=dict(options.settings)
+    own = site_defaults(options) & {name for step in job.steps for name in step.conf}
+    options.settings = Conf(
+        {name: value for name, value in options.settings.items() if name not in own}
     )
+    job = job.replace(reducers=options.reducers, input_format=input_format)
     run_job(options, partial(job.run, options.inputs))

@@ -45,6 +45,11 @@ def read_settings(options: argparse.Namespace, site: bool = True) -> Conf:
     return load_configuration(options.conf_files, default_fs + options.definitions, site=site)
 
 
+def site_defaults(options: argparse.Namespace) -> set[str]:
+    """The settings that only the site's files give, and which a job's own therefore beat."""
+    return read_settings(options).keys() - read_settings(options, site=False).keys()
+
+
 @contextmanager
 def task_files(options: argparse.Namespace, settings: Conf) -> Iterator[dict[str, str]]:
     """The run option `files` for -files and -archives, which lasts as long as this context."""

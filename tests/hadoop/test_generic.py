@@ -89,3 +89,38 @@ def test_nothing_in_a_zip_file_reaches_outside(tmp_path):
         archive.writestr("../escaped", "x")
     with pytest.raises(fastmr.UsageError, match="outside its folder"):
         unpack(tmp_path / "a.zip", "a.zip", tmp_path / "out")
+
+
+SITE = """<configuration>
+<property name="a" value="site"/><property name="b" value="site"/>
+<property name="c" value="site"/><property name="mapred.reduce.tasks" value="3"/>
+</configuration>"""
+
+
+def test_a_job_files_settings_lie_between_the_sites_and_the_command_lines(write):
+    script = """import fastmr
+job = fastmr.Job(lambda k, v, context: (0, [context.conf[name] for name in "abc"]),
+                 conf={"b": "job", "c": "job"})"""
+    env = {"HADOOP_CONF_DIR": str(write("conf/core-site.xml", SITE).parent)}
+    printed = cli("run", write("job.py", script), write("in", "x"), "-Dc=line", env=env).stdout
+    assert printed == b'0\t["site", "job", "line"]\n'
+
+
+@pytest.mark.parametrize("defined", [[], ["-Dmapreduce.job.reduces=2"]])
+def test_an_mrjob_steps_settings_beat_all_others(defined, write):
+    script = """
+from mrjob.job import MRJob
+from mrjob.step import MRStep
+from mrjob.compat import jobconf_from_env
+class Settings(MRJob):
+    JOBCONF = {"b": "job", "c": "job"}
+    def final(self):
+        yield 0, [jobconf_from_env(name) for name in "abcd"]
+    def steps(self):
+        own = {"d": "step", "mapreduce.job.reduces": jobconf_from_env("PARTS")}
+        return [MRStep(reducer_final=self.final, jobconf=own)]
+Settings.run()"""
+    env = {"HADOOP_CONF_DIR": str(write("conf/core-site.xml", SITE).parent)}
+    arguments = *defined, write("job.py", script), write("in", ""), "-Dc=line", "-Dd=line"
+    printed = cli("mrjob", *arguments, env=env | ({"PARTS": "1"} if defined else {})).stdout
+    assert printed == b'0\t["site", "job", "line", "step"]\n'

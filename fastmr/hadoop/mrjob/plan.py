@@ -1,5 +1,6 @@
 """Turns an MRJob into a Job."""
 
+import argparse
 import functools
 import os
 import sys
@@ -13,14 +14,17 @@ from fastmr.conf import Conf
 from fastmr.errors import UsageError
 from fastmr.formats.text import TextInputFormat
 from fastmr.hadoop.configuration import load_configuration
+from fastmr.hadoop.generic import site_defaults
 from fastmr.hadoop.mrjob.api.step import MRStep, unsupported
 from fastmr.hadoop.mrjob.inspection import is_plain_sum, is_stateless
 from fastmr.hadoop.mrjob.process import plain_globals
 from fastmr.hadoop.mrjob.script import Script
 from fastmr.hadoop.mrjob.tasks import Stage, StageMapper, SumsOutputFormat, Task, codecs
+from fastmr.hadoop.names import current_name
 from fastmr.hadoop.old_api import OldTextOutputFormat
 from fastmr.job import Job
 
+_REDUCERS = "mapreduce.job.reduces"
 # What a job may define that has no meaning here, and would otherwise be passed over in silence.
 _REFUSED = (
     *("spark", "HADOOP_INPUT_FORMAT", "hadoop_input_format"),
@@ -29,8 +33,8 @@ _REFUSED = (
 )
 
 
-def as_job(mr_job: Any, settings: Mapping[str, str], encoding: str | None) -> Job:
-    """`settings` override the job's `jobconf`, and a step's own override both."""
+def as_job(mr_job: Any, options: argparse.Namespace) -> Job:
+    """Later settings win: the site's, the job's `jobconf`, the command line's, a step's own."""
     for name in _REFUSED:
         if getattr(type(mr_job), name, None):
             raise unsupported(name)
@@ -51,14 +55,18 @@ def as_job(mr_job: Any, settings: Mapping[str, str], encoding: str | None) -> Jo
         drivers_globals={} if mr_job.options.runner else plain_globals(cls),
         run_id=os.urandom(8),
     )
-    shared = [*_as_settings(mr_job.jobconf()), *settings.items()]
+    settings, site = options.settings.items(), site_defaults(options)
+    # The site's number of parts would change what reducer_final sees; mrjob does not read it.
+    shared = [pair for pair in settings if pair[0] in site and current_name(pair[0]) != _REDUCERS]
+    shared += _as_settings(mr_job.jobconf())
+    shared += [pair for pair in settings if pair[0] not in site] + mr_job.options.jobconf
     jobs = []
     for number, step in enumerate(steps):
         conf = load_configuration(settings=shared + _as_settings(step.jobconf), site=False)
         jobs.append(_step_as_job(mr_job, step, stage._replace(step=number), conf))
     _note_hadoop_classes(mr_job, [job.steps[0].conf for job in jobs])
     # A line that is not UTF-8 reaches the protocol as the bytes that it was.
-    text = TextInputFormat(encoding or "utf-8", "surrogateescape")
+    text = TextInputFormat(options.encoding or "utf-8", "surrogateescape")
     return functools.reduce(Job.then, jobs).replace(input_format=text)
 
 
@@ -87,7 +95,7 @@ def _step_as_job(mr_job: Any, step: MRStep, stage: Stage, conf: Conf) -> Job:
         mapper,
         reducer,
         combiner=grouping[0] if grouping else None,
-        reducers=max(1, conf.get_int("mapreduce.job.reduces", 1)) if reducer else 0,
+        reducers=max(1, conf.get_int(_REDUCERS, 1)) if reducer else 0,
         sort_values=bool(mr_job.sort_values()),
         output_format=SumsOutputFormat() if isinstance(reducer, Sum) else OldTextOutputFormat(),
         conf=conf,

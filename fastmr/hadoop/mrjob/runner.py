@@ -4,7 +4,7 @@ import argparse
 import copy
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from typing import Any
 
@@ -52,8 +52,8 @@ class Runner(ExitStack):
         self._options.quiet |= own.quiet
         if own.runner == "inline":
             self._options.executor = "inline"
-        self._options.settings = {**self._options.settings, **dict(own.jobconf)}
         self._result: Result | None = None
+        self._conf: Mapping[str, Any] = self._options.settings  # the job's, once it has run
 
     def run(self) -> None:
         self._options.quiet = True
@@ -76,7 +76,7 @@ class Runner(ExitStack):
         return folder
 
     def cat_output(self) -> Iterator[bytes]:
-        for file in list_files(locate(self.get_output_dir(), self._options.settings)):
+        for file in list_files(locate(self.get_output_dir(), self._conf)):
             with open_input(file) as stream:
                 while chunk := stream.read(1 << 20):
                     yield chunk
@@ -107,15 +107,17 @@ class Runner(ExitStack):
             raise UsageError("--errors does not apply: the job's input protocol decodes its lines")
         if options.resume:
             raise unsupported("--resume")
-        job = as_job(self._job, options.settings, options.encoding)
+        job = as_job(self._job, options)
+        self._conf = job.steps[0].conf
         if job.steps[-1].reducers and options.reducers:
             job = job.replace(reducers=options.reducers)
         inputs = [self._stdin() if path == "-" else path for path in self._job.options.args or "-"]
         sys.stdout.flush()
-        with task_files(self._uploads(), job.steps[0].conf) as files:
+        with task_files(self._uploads(), self._conf) as files:
 
             def start(_: AnyOutput, **run_options: Any) -> Result:
                 run_options["files"] |= files
+                del run_options["conf"]  # the steps have these, under their own
                 return job.run(inputs, output, **run_options)
 
             try:
