@@ -131,7 +131,7 @@ class MapWritable(Plain):
 
     @classmethod
     def _coder(cls, find: Finder) -> Coder:
-        return coders.MapCoder(cls, find)
+        return coders.MapCoder(cls, find, DEFAULT_CODERS)
 
 
 class SortedMapWritable(MapWritable):
@@ -149,7 +149,7 @@ _DEFAULTS: dict[type, type[Writable]] = {
 }
 
 
-def default_class(value: object) -> type[Writable]:
+def _default_class(value: object) -> type[Writable]:
     """What a value is written as, unless a type is named."""
     if isinstance(value, Writable):
         return check_class(type(value))
@@ -204,6 +204,9 @@ def coder_for(cls: type[Writable]) -> Coder:
     if cls not in _coders:
         _coders[cls] = _new_coder(cls, coder_finder())
     return _coders[cls]
+
+
+DEFAULT_CODERS = coders.DefaultCoders(lambda value: coder_for(_default_class(value)))
 
 
 def _plain_coder(cls: type[Plain]) -> Coder:

@@ -1,5 +1,6 @@
 # Turns a Writable's bytes into an encoded value (serial/values.pxd) and back, with no Python
 # object in between.
+cimport cython
 from libc.stdint cimport uint8_t
 
 from fastmr._ext.base.memory cimport Buffer
@@ -18,5 +19,10 @@ cdef class Coder:
     cdef int write_other(self, const uint8_t** cursor, DataOutput out) except -1
 
 
-# The coder of the class that an encoded value is written as by default.
-cdef Coder coder_of_value(const uint8_t* value)
+@cython.final
+cdef class DefaultCoders:
+    cdef object choose
+    cdef list by_tag  # as they are first needed
+
+    # The coder of the class that an encoded value is written as, unless one is named.
+    cdef Coder of(self, const uint8_t* value)

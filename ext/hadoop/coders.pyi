@@ -11,6 +11,10 @@ class Coder:
     def dump(self, value: object, out: DataOutput) -> None: ...
 
 @final
+class DefaultCoders:
+    def __init__(self, choose: Callable[[Any], Coder]) -> None: ...
+
+@final
 class NullCoder(Coder): ...
 
 @final
@@ -36,7 +40,9 @@ class ArrayCoder(Coder):
 
 @final
 class MapCoder(Coder):
-    def __init__(self, cls: type[Writable], find: Callable[[str], Coder]) -> None: ...
+    def __init__(
+        self, cls: type[Writable], find: Callable[[str], Coder], defaults: DefaultCoders
+    ) -> None: ...
 
 @final
 class ObjectCoder(Coder): ...

@@ -30,7 +30,6 @@ cdef dict MAP_IDS = {
     ]
 }
 cdef dict MAP_NAMES = {number: name for name, number in MAP_IDS.items()}
-cdef list by_tag = [None] * 256  # the default coders, as they are first needed
 
 
 cdef class Coder:
@@ -79,16 +78,21 @@ cdef class Coder:
         return 0
 
 
-cdef Coder coder_of_value(const uint8_t* value):
-    coder = by_tag[value[0]]
-    if likely(coder is not None):
-        return <Coder>coder
-    from fastmr.writable import coder_for, default_class  # it imports this module
-    cdef uint8_t tag = value[0]
-    coder = coder_for(default_class(decode_value(&value)))
-    if tag <= BIG_INT:
-        by_tag[tag] = coder
-    return coder
+@cython.final
+cdef class DefaultCoders:
+    """`choose` gives the coder for a Python value."""
+
+    def __init__(self, choose):
+        self.choose, self.by_tag = choose, [None] * 256
+
+    cdef Coder of(self, const uint8_t* value):
+        cdef uint8_t tag = value[0]
+        if likely(self.by_tag[tag] is not None):
+            return <Coder>self.by_tag[tag]
+        cdef Coder coder = self.choose(decode_value(&value))
+        if tag <= BIG_INT:  # the later tags each stand for many classes
+            self.by_tag[tag] = coder
+        return coder
 
 
 @cython.final
@@ -264,9 +268,10 @@ cdef class MapCoder(Coder):
     """
 
     cdef object find
+    cdef DefaultCoders defaults
 
-    def __init__(self, cls, find):
-        self.cls, self.find = cls, find
+    def __init__(self, cls, find, DefaultCoders defaults not None):
+        self.cls, self.find, self.defaults = cls, find, defaults
 
     cdef int read(self, DataInput source, Buffer out, int depth) except -1:
         cdef dict extra = {}
@@ -294,7 +299,7 @@ cdef class MapCoder(Coder):
         cdef dict extra = {}
         cdef Coder coder
         for _ in range(2 * count):
-            coder = coder_of_value(cursor[0])
+            coder = self.defaults.of(cursor[0])
             name = coder.cls.java_class
             items.put_signed(MAP_IDS.get(name) or extra.setdefault(name, len(extra) + 1), 1)
             coder.write(cursor, items)

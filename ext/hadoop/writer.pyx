@@ -5,7 +5,7 @@ from libc.stdint cimport uint8_t
 
 from fastmr._ext.base.bits cimport store32, swap_bytes, unlikely
 from fastmr._ext.base.memory cimport Buffer
-from fastmr._ext.hadoop.coders cimport Coder, coder_of_value
+from fastmr._ext.hadoop.coders cimport Coder, DefaultCoders
 from fastmr._ext.serial.datastream cimport DataOutput
 from fastmr._ext.serial.keys cimport key_to_value
 from fastmr._ext.shuffle.records cimport Record
@@ -23,19 +23,19 @@ cdef class Column:
 
     cdef str role
     cdef Coder coder
-    cdef bint infers
+    cdef DefaultCoders defaults  # None if the type is named
     cdef DataOutput sizes, fields  # of the block being built
 
-    def __cinit__(self, str role, Coder coder):
-        self.role, self.coder, self.infers = role, coder, coder is None
+    def __cinit__(self, str role, Coder coder, DefaultCoders defaults):
+        self.role, self.coder, self.defaults = role, coder, defaults if coder is None else None
         self.sizes, self.fields = DataOutput(), DataOutput()
 
     cdef inline int settle(self, const uint8_t* value) except -1:
-        if self.infers and unlikely(coder_of_value(value) is not self.coder):
+        if self.defaults is not None and unlikely(self.defaults.of(value) is not self.coder):
             if self.coder is not None:
                 raise TypeError(mixed_types(self.role, self.coder.cls.java_class,
-                                            coder_of_value(value).cls.java_class))
-            self.coder = coder_of_value(value)
+                                            self.defaults.of(value).cls.java_class))
+            self.coder = self.defaults.of(value)
         return 0
 
     cdef inline int add(self, const uint8_t* value) except -1:
@@ -65,11 +65,12 @@ cdef class SequenceWriter(BufferedWriter):
     cdef size_t pending  # records in the block being built
     cdef size_t unmarked  # bytes since the last sync mark
 
-    def __init__(self, stream, header, Coder key, Coder value):
+    def __init__(self, stream, header, Coder key, Coder value,
+                 DefaultCoders defaults not None):
         super().__init__(stream)
         self.header, self.codec = header, header.codec
         self.mark, self.has_blocks = header.mark, header.has_blocks
-        self.keys, self.values = Column("key", key), Column("value", value)
+        self.keys, self.values = Column("key", key, defaults), Column("value", value, defaults)
         self.file, self.key = DataOutput(), Buffer()
         self.file.bytes = self.out
 

@@ -15,7 +15,14 @@ from fastmr.formats import storage
 from fastmr.formats.base import InputFormat, OutputFormat, Split
 from fastmr.formats.compression import codec_named
 from fastmr.formats.sequence.header import SYNC_BYTES, Header, parse_header, take_header
-from fastmr.writable import NullWritable, check_class, coder_finder, coder_for, named_classes
+from fastmr.writable import (
+    DEFAULT_CODERS,
+    NullWritable,
+    check_class,
+    coder_finder,
+    coder_for,
+    named_classes,
+)
 
 
 def read_header(path: str | os.PathLike[str], conf: Mapping[str, Any] | None = None) -> Header:
@@ -98,7 +105,7 @@ class SequenceFileOutputFormat(OutputFormat):
 
     def writer(self, stream: IO[bytes]) -> SequenceWriter:
         key, value = (coder_for(cls) if cls else None for cls in (self.key_type, self.value_type))
-        return SequenceWriter(stream, self._header, key, value)
+        return SequenceWriter(stream, self._header, key, value, DEFAULT_CODERS)
 
     def explain_heads(self, one: bytes, other: bytes) -> str:
         """Why two tasks wrote different headers."""
