@@ -56,3 +56,10 @@ def test_the_first_row_is_at_offset_0_after_a_byte_order_mark_as_a_line_is(write
 def test_an_open_bracket_at_the_end_of_a_file_is_reported_on_its_line(write):
     with pytest.raises(fastmr.RecordError, match=":3: expected a point in brackets"):
         list(fastmr.Job(input_format=TableInputFormat()).run(write("p", "(1,2)\n(3,4)\n(5, ")))
+
+
+@pytest.mark.parametrize("space", ["\x0b", "\x0c", "\N{NO-BREAK SPACE}"])
+@pytest.mark.parametrize("rows", ["(1,2)\n(3,4)\n", "1,2\n3,4\n"])
+def test_a_line_of_rare_white_space_above_the_rows_is_a_title(write, space, rows):
+    found = fastmr.Job(input_format=TableInputFormat()).run(write("points", f"{space}\n{rows}"))
+    assert [row for _, row in found] == [(1, 2), (3, 4)]

@@ -15,6 +15,7 @@ MORE_LINES = 100, 4000  # to look at, for as long as a doubt is left
 _MAX_EMPTY_BYTES = 1 << 20  # of a file without rows
 
 _BRACKETED = re.compile(r'[\s\["]*\(\s*[-+.]*\d')
+_UNBRACKETED = re.compile(r"\s*[-+.0-9][^(]*")
 _IN_BRACKETS = re.compile(r"\(([^()]*)\)")
 _NAMES = {mark: name for name, mark in SEPARATORS.items()}
 
@@ -61,7 +62,7 @@ def _has_stray_numbers(reading: Reading, wanted: Wanted, header: str, body: int)
 
 
 def _settle_brackets(file: Split, wanted: Wanted, sample: Sample, body: int) -> Layout:
-    if any(line.lstrip()[0] in "+-.0123456789" and "(" not in line for _, line in sample[:body]):
+    if any(_UNBRACKETED.fullmatch(line) for _, line in sample[:body]):
         raise JobError(f"{file.name}: some points are in brackets and some are not")
     text = " ".join(line for _, line in sample[body:])
     rows = [match[1] for match in islice(_IN_BRACKETS.finditer(text), MORE_LINES[0])]
