@@ -10,7 +10,7 @@ cdef struct ShortNumbers:
     double[MAX_SHORT] reals
     int64_t[MAX_SHORT] wholes  # of those without a mark
     uint64_t[MAX_SHORT] has_mark
-    uint64_t[MAX_SHORT] sizes  # in bytes; 0 where no short number ends
+    uint64_t[MAX_SHORT] sizes  # in bytes; 0 where no short number ends, or it is hard to round
 
 
 # The kernels of one CPU level. Every `text` must be padded.

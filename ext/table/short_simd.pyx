@@ -5,13 +5,11 @@ reversed, so that its byte 0 is its last digit.
 """
 
 from cpython.pycapsule cimport PyCapsule_New
-from libc.math cimport copysign
-from libc.stdint cimport INT64_MAX, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
-from fastmr._ext.base.bits cimport load64, swap_bytes, unlikely
+from fastmr._ext.base.bits cimport load64, swap_bytes
 from fastmr._ext.table.short cimport MAX_SHORT, ShortKernels, ShortNumbers
 from fastmr._ext.text.bytevec cimport LANES, between, bytevec, equal, lane_bits, load, store
-from fastmr._ext.text.parsing cimport Number, parse_number, scale_quickly
 
 
 cdef extern from "table/wordvec.h" nogil:
@@ -27,7 +25,9 @@ cdef extern from "table/wordvec.h" nogil:
 
 
 cdef enum:
-    MAX_WORDS = 3
+    MAX_WORDS = 3  # a number that ends within two has at most 15 digits
+    MAX_EXACT_POWER = 22  # of ten, as a double
+    EXPONENT_OF_UNITS = 1075  # the exponent field of a double whose last bit counts 1
 
 
 # For each number. A flag is all ones or 0.
@@ -79,7 +79,7 @@ cdef inline realvec factor(wordvec bit, double power) noexcept nogil:
 
 
 cdef inline realvec power_of_ten(wordvec exponent) noexcept nogil:
-    """Below 16."""
+    """Of the exponent's low four bits."""
     return (factor(exponent & 1, 1e1) * factor(exponent & 2, 1e2)
             * (factor(exponent & 4, 1e4) * factor(exponent & 8, 1e8)))
 
@@ -129,36 +129,54 @@ cdef inline void add_digits(Work* work, size_t at, size_t step) noexcept nogil:
         put(&work.goes_on[at], get(&work.goes_on[at]) | ~is_zero(part >> 10))
 
 
-cdef inline bint finish(Work* work, ShortNumbers* numbers, size_t at) noexcept nogil:
-    """Returns whether any number has too many digits for its double to be right."""
+cdef inline wordvec significand(wordvec real) noexcept nogil:
+    return real & 0x000FFFFFFFFFFFFFULL | 0x0010000000000000ULL
+
+
+cdef inline wordvec is_negative(wordvec number) noexcept nogil:
+    return -(number >> 63)
+
+
+cdef inline wordvec long_real(wordvec digits, wordvec decimals, wordvec* fails) noexcept nogil:
+    """The bits of the nearest double. Flags the few numbers for which that is in doubt.
+
+    Digits beyond 53 bits are rounded before the division, which may then be off by one step. Its
+    remainder says which way, and is so small that the low 64 bits of each product give it.
+    """
+    cdef realvec power = power_of_ten(decimals) * factor(decimals & 16, 1e16)
+    cdef wordvec real = bits_of(
+        (exact_real(digits >> 32) * 4294967296.0 + exact_real(digits & 0xFFFFFFFFULL)) / power
+    )
+    cdef wordvec may_be_off = ~(is_zero(digits >> 53) | is_zero(decimals))
+    cdef wordvec divisor = significand(bits_of(power))
+    cdef wordvec shift = 2 * EXPONENT_OF_UNITS - (real >> 52) - (bits_of(power) >> 52) & 63
+    cdef wordvec twice = ((digits << shift) - significand(real) * divisor << 1) & may_be_off
+    fails[0] = (is_zero(divisor - twice) | is_zero(divisor + twice)  # a tie
+                | is_zero(real << 12) & is_negative(twice)  # steps halve below a power of two
+                | is_negative(MAX_EXACT_POWER - decimals)
+                | is_negative(digits) & is_zero(decimals))  # beyond int64
+    return real - is_negative(divisor - twice) + is_negative(divisor + twice)
+
+
+cdef inline void finish(Work* work, ShortNumbers* numbers, size_t at, bint is_long) noexcept nogil:
     cdef wordvec digits = get(&work.digits[at]), minus = get(&work.is_negative[at])
-    cdef wordvec count = get(&work.count[at])
-    # Both are exact, so the quotient is rounded once.
-    cdef wordvec real = bits_of(exact_real(digits) / power_of_ten(get(&work.decimals[at])))
+    cdef wordvec count = get(&work.count[at]), decimals = get(&work.decimals[at])
+    cdef wordvec real, fails = count ^ count
+    if is_long:
+        real = long_real(digits, decimals, &fails)
+    else:  # both are exact, so the quotient is rounded once
+        real = bits_of(exact_real(digits) / power_of_ten(decimals))
+    fails |= is_zero(count) | get(&work.goes_on[at])
     put(&numbers.reals[at], real | minus << 63)
     put(&numbers.wholes[at], (digits ^ minus) - minus)
-    put(&numbers.sizes[at],
-        count - get(&numbers.has_mark[at]) - minus & ~(is_zero(count) | get(&work.goes_on[at])))
-    return any_set(~is_zero(count >> 4))
-
-
-cdef inline void finish_long(Work* work, ShortNumbers* numbers, size_t at, const uint8_t* end,
-                             uint8_t mark) noexcept nogil:
-    cdef Number number
-    cdef size_t size = numbers.sizes[at]
-    if unlikely(work.digits[at] > <uint64_t>INT64_MAX and not numbers.has_mark[at]):
-        numbers.sizes[at] = 0
-    elif scale_quickly(work.digits[at], -<int64_t>work.decimals[at], &number.real):
-        numbers.reals[at] = copysign(number.real, <int64_t>work.is_negative[at])
-    elif parse_number(end - size, size, mark, &number):
-        numbers.reals[at] = number.real
+    put(&numbers.sizes[at], count - get(&numbers.has_mark[at]) - minus & ~fails)
 
 
 cdef void parse_short(const uint8_t* text, const uint32_t* ends, size_t count,
                       const uint8_t* lowest, uint8_t mark, ShortNumbers* numbers) noexcept nogil:
     cdef Work work
     cdef size_t at, step, first = 0, vectors = (count + WORDS - 1) // WORDS
-    cdef bint goes_on, has_long = False
+    cdef bint goes_on
     while first < count and text + ends[first] - lowest < 8 * MAX_WORDS:
         work.word[first] = 0
         first += 1
@@ -180,9 +198,7 @@ cdef void parse_short(const uint8_t* text, const uint32_t* ends, size_t count,
         if not goes_on:
             break
     for at in range(vectors):
-        has_long |= finish(&work, numbers, at * WORDS)
-    for at in range(count if has_long else 0):
-        finish_long(&work, numbers, at, text + ends[at], mark)
+        finish(&work, numbers, at * WORDS, step == MAX_WORDS - 1)
 
 
 cdef void flag_ends(const uint8_t* text, size_t size, uint8_t mark, uint8_t* flags) noexcept nogil:

@@ -28,8 +28,6 @@ cdef struct Number:
     int kind
 
 
-# digits * 10 ** exponent, from one wide product. False if that is too near a tie, or extreme.
-cdef bint scale_quickly(uint64_t digits, int64_t exponent, double* result) noexcept nogil
 # For scan_number: the rest of a number that has many digits, or an exponent at `cursor`.
 cdef const uint8_t* scan_long(const uint8_t* first, const uint8_t* cursor, const uint8_t* end,
                               uint64_t digits, size_t count, int64_t exponent,

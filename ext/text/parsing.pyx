@@ -42,7 +42,8 @@ cdef int fill_powers() except -1:
 fill_powers()
 
 
-cdef bint scale_quickly(uint64_t digits, int64_t exponent, double* result) noexcept nogil:
+cdef inline bint scale_quickly(uint64_t digits, int64_t exponent, double* result) noexcept nogil:
+    """digits * 10 ** exponent, from one wide product. False if too near a tie, or extreme."""
     if not digits:
         result[0] = 0
         return True

@@ -16,7 +16,7 @@ from fastmr._ext.table.fields import Dialect
 from fastmr.errors import JobError, RecordError, UsageError
 from fastmr.formats.base import Split
 from fastmr.formats.table import Layout, TableInputFormat
-from tests.support import run
+from tests.support import cli, run
 
 POINTS = [(1.5, -2), (30, 0.25), (5, 6)]
 ENDS = ["\n", "\r\n", "\r"]
@@ -183,6 +183,25 @@ def test_numbers_of_every_shape_at_each_cpu_level(write, level):
     command = sys.executable, "-c", _READ_IN_BULK, path, len(texts)
     found = run(*command, env={"FASTMR_CPU_LEVEL": level}).stdout
     assert found == np.array([*map(float, texts)]).tobytes()
+
+
+@pytest.mark.parametrize("level", cpu_levels())
+def test_long_floats_near_ties_at_each_cpu_level(write, level):
+    random, texts = Random(4), []
+    numbers = [random.uniform(1, 2) * 2.0 ** random.randint(-20, 62) for _ in range(3000)]
+    for number in numbers + [2.0**power for power in range(-20, 64)]:
+        for step in -math.ulp(number), math.ulp(number):
+            for quarters in range(4):
+                near = Decimal(number) + Decimal(step) * quarters / 4
+                whole, _, fraction = f"{near:f}".partition(".")
+                texts.append(
+                    f"{whole}.{fraction:0<9}"[: max(random.randint(17, 24), len(whole) + 2)]
+                )
+    path = write("scores", "".join(f"{at:06} {text}\n" for at, text in enumerate(texts)))
+    found = cli("average", path, env={"FASTMR_CPU_LEVEL": level}).stdout.split()[1::2]
+    assert [
+        text for text, mean in zip(texts, found, strict=True) if float(text) != float(mean)
+    ] == []
 
 
 @pytest.mark.parametrize(
