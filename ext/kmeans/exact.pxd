@@ -58,25 +58,3 @@ cdef inline double squared_distance(const floating* point, const double* centroi
     if width <= 128:
         return short_distance(point, centroid, width)
     return long_distance(point, centroid, width)
-
-
-cdef inline void add_point(const floating* point, size_t width, double sign,
-                           const double* rounders, size_t limbs, double* sums) noexcept nogil:
-    """Add or take away a point without rounding; see `fastmr.jobs.kmeans.limbs`."""
-    cdef pack rests, parts
-    cdef double rest, part
-    cdef size_t at = 0, limb
-    while at + PACK <= width:
-        rests = load_pack(point + at) * sign
-        for limb in range(limbs):
-            parts = (rests + rounders[limb]) - rounders[limb]
-            (<pack*>(sums + limb * width + at))[0] += parts
-            rests -= parts
-        at += PACK
-    while at < width:
-        rest = point[at] * sign
-        for limb in range(limbs):
-            part = (rest + rounders[limb]) - rounders[limb]
-            sums[limb * width + at] += part
-            rest -= part
-        at += 1

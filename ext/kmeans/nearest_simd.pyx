@@ -8,15 +8,16 @@ is scored again, in float32. Where rounding leaves that in doubt, float64 decide
 
 cimport cython
 from cython cimport floating
-from libc.math cimport INFINITY, ldexp
+from libc.math cimport INFINITY, ldexp, sqrt
 from libc.stdint cimport int32_t, int64_t, uint32_t
-from libc.string cimport memset
+from libc.string cimport memcmp, memcpy, memset
 
 from fastmr._ext.base.bits cimport unlikely
 from fastmr._ext.base.memory cimport Arena
 from fastmr._ext.base.arrays cimport View, view
-from fastmr._ext.kmeans.exact cimport add_point, squared_distance
+from fastmr._ext.kmeans.exact cimport squared_distance
 from fastmr._ext.kmeans.floatvec cimport floats, greater, root, spread
+from fastmr._ext.kmeans.limbs cimport add_point
 from fastmr._ext.kmeans.tiles cimport (
     CACHE_LINE, GROUP, TILE, VECTORS, Ranking, Row, Upcoming, add_products, fetch_until, fill_tile,
     rank_rows, row_of, score_group
@@ -26,9 +27,11 @@ from fastmr._ext.kmeans.tiles cimport (
 cdef enum:
     STRETCH = 8192  # points whose margins are checked at a time
     RANKED_AT_ONCE = 32  # centroids, whose scores are then still in the first cache
+    MEDIAN_OF = 32  # centroids at most
 
 cdef float UNDERFLOW = ldexp(1, -100)  # more than all that float32 can lose near zero
 cdef float ROUND_DOWN = 1 - ldexp(1, -22)
+cdef double ROUND_UP = 1 + ldexp(1, -20)
 
 
 # What scoring found for the points of a tile. Distances are squared and scaled.
@@ -47,9 +50,12 @@ cdef class Clusters:
     `scale` must bring every coordinate well within the range of float32.
     """
 
-    cdef View sizes, sums, rounders, centroids, origin, wear
-    cdef Arena weights, tile, scores
-    cdef size_t k, width
+    cdef View sizes, sums, rounders
+    cdef Arena weights, tile, scores, round_state
+    cdef double* centroids
+    cdef double* origin  # scores are most precise near it
+    cdef float* wear  # for each cluster, the most that a margin has shrunk since the last round
+    cdef size_t k, width, rounds
     cdef double scale
     cdef float error, shrink, grow
 
@@ -60,25 +66,32 @@ cdef class Clusters:
         self.weights = Arena((self.k + GROUP) * (width + 1) * sizeof(float))
         self.scores = Arena((self.k + GROUP) * sizeof(Row))
         self.tile = Arena(width * sizeof(Row))
+        self.round_state = Arena((self.k + 1) * width * sizeof(double) + self.k * sizeof(float))
+        self.centroids = <double*>self.round_state.data
+        self.origin = self.centroids + self.k * width
+        self.wear = <float*>(self.origin + width)
         # With x and c measured from the origin, a score |c|^2 - 2x.c is off by at most
         # error * (|c|^2 + 2|x||c|), and |x|^2 by error * |x|^2. As |c| <= |x| + |x - c|,
         # together that is at most error * (6|x|^2 + 4|x - c|^2).
         self.error = 1.1 * (width + 16) * ldexp(1, -24)
         self.shrink, self.grow = 1 / (1 + 4 * self.error), 1 / (1 - 4 * self.error)
 
-    def aim(self, centroids, origin, wear):
-        """Start a round. Scores are most precise near `origin`.
-
-        `wear` (k, float32, scaled) is the most that a margin in each cluster may have shrunk
-        since the last round. It is None in the first, when no point has a label yet.
-        """
-        cdef size_t centroid
-        self.centroids = view(centroids, "d", self.k, self.width)
-        self.origin = view(origin, "d", self.width)
-        self.wear = None if wear is None else view(wear, "f", self.k)
+    def aim(self, centroids):
+        """Start a round, in which all points must be assigned. False if no centroid has moved."""
+        cdef View given = view(centroids, "d", self.k, self.width)
+        cdef size_t centroid, axis, size = self.k * self.width * sizeof(double)
+        if self.rounds and memcmp(self.centroids, given.data, size) == 0:
+            return False
         with nogil:
+            if self.rounds:
+                self.measure_wear(<double*>given.data)
+            memcpy(self.centroids, given.data, size)
+            for axis in range(self.width):
+                self.origin[axis] = self.median(axis)
             for centroid in range(self.k):
                 self.weigh(centroid)
+        self.rounds += 1
+        return True
 
     def assign(self, points, labels, margins):
         """Bring the labels (int32) and margins (float32) of some points up to date."""
@@ -88,7 +101,7 @@ cdef class Clusters:
         cdef size_t start = 0, count
         cdef int32_t* label
         cdef float* margin
-        if self.centroids is None:
+        if not self.rounds:
             raise RuntimeError("aim comes before assign")
         with nogil:
             while start < rows.rows:
@@ -102,18 +115,47 @@ cdef class Clusters:
                 start += count
 
     cdef inline const double* centroid(self, size_t number) noexcept nogil:
-        return <double*>self.centroids.data + number * self.width
+        return self.centroids + number * self.width
 
     cdef inline float* weights_of(self, size_t centroid) noexcept nogil:
         return (<float*>self.weights.data + centroid // GROUP * GROUP * (self.width + 1)
                 + centroid % GROUP)
+
+    cdef void measure_wear(self, const double* centroids) noexcept nogil:
+        """A margin loses at most its own centroid's move, and the longest of another."""
+        cdef double* moves = <double*>self.scores.data  # which is free between rounds
+        cdef double step, square, first = 0, second = 0
+        cdef size_t centroid, axis
+        for centroid in range(self.k):
+            square = 0
+            for axis in range(self.width):
+                step = centroids[centroid * self.width + axis] - self.centroid(centroid)[axis]
+                square += (step * self.scale) * (step * self.scale)
+            moves[centroid] = sqrt(square)
+            first, second = max(first, moves[centroid]), max(second, min(first, moves[centroid]))
+        for centroid in range(self.k):
+            step = second if moves[centroid] == first else first
+            self.wear[centroid] = (moves[centroid] + step) * ROUND_UP
+
+    cdef double median(self, size_t axis) noexcept nogil:
+        """As the origin, so that one far centroid does not cost all others their precision."""
+        cdef double[MEDIAN_OF] some
+        cdef size_t step = self.k // MEDIAN_OF + 1, count = (self.k + step - 1) // step
+        cdef size_t number, place
+        cdef double coordinate
+        for number in range(count):  # an insertion sort that has no branch to mispredict
+            coordinate = self.centroid(number * step)[axis]
+            for place in range(number):
+                some[place], coordinate = min(some[place], coordinate), max(some[place], coordinate)
+            some[number] = coordinate
+        return some[count // 2]
 
     cdef void weigh(self, size_t centroid) noexcept nogil:
         cdef float* weights = self.weights_of(centroid)
         cdef double coordinate, square = 0
         cdef size_t axis
         for axis in range(self.width):
-            coordinate = self.centroid(centroid)[axis] - (<double*>self.origin.data)[axis]
+            coordinate = self.centroid(centroid)[axis] - self.origin[axis]
             coordinate *= self.scale
             weights[(axis + 1) * GROUP] = -2 * coordinate
             square += coordinate * coordinate
@@ -123,11 +165,11 @@ cdef class Clusters:
                               uint32_t* doubtful) noexcept nogil:
         cdef size_t point, found = 0
         cdef float margin, round_down = ROUND_DOWN
-        if self.wear is None:
+        if self.rounds == 1:
             for point in range(count):
                 doubtful[point] = point
             return count
-        cdef const float* wear = <float*>self.wear.data
+        cdef const float* wear = self.wear
         for point in range(count):
             margin = margins[point] = (margins[point] - wear[labels[point]]) * round_down
             doubtful[found] = point
@@ -178,11 +220,11 @@ cdef void update(Clusters clusters, const floating* points, size_t count, int32_
     cdef Upcoming upcoming
     cdef size_t found = clusters.find_doubtful(count, labels, margins, doubtful)
     cdef size_t lane, point, start = 0, width = clusters.width
-    cdef bint is_first = clusters.wear is None
+    cdef bint is_first = clusters.rounds == 1
     cdef int32_t label
     memset(&doubtful[found], 0, 2 * TILE * sizeof(uint32_t))  # any point will do to pad the tiles
     while start < found:
-        fill_tile(points, width, &doubtful[start], <double*>clusters.origin.data, clusters.scale,
+        fill_tile(points, width, &doubtful[start], clusters.origin, clusters.scale,
                   <Row*>clusters.tile.data)
         upcoming = Upcoming(<char*>points, width * sizeof(floating), &doubtful[start + TILE], 0)
         clusters.judge_tile(&verdict, &upcoming)

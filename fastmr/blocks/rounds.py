@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastmr.blocks.share import Block, Share
-from fastmr.blocks.tables import Table
+from fastmr.blocks.tables import ArrayTable, Table
 from fastmr.engine.parcel import Parcel
 from fastmr.engine.run import Run
 from fastmr.engine.tasks import Attempt, Task
@@ -25,7 +25,7 @@ _ROUND_ROWS = 64  # a multiple of these leaves vector kernels no remainder
 class ShareTask(Task[Any]):
     def __init__(self, share: Share, seat: int, call: Parcel[_Call], weight: int) -> None:
         self._share, self._call = share, call
-        self.affinity, self.weight = seat, weight
+        self.affinity, self.weight, self.uses_scratch = seat, weight, share.may_spill
 
     def __str__(self) -> str:
         return f"share {self.affinity} of the blocks"
@@ -43,13 +43,14 @@ class BlockSet:
     order do not depend on the workers, the memory or the split size.
     """
 
-    def __init__(self, run: Run, table: Table) -> None:
+    def __init__(self, run: Run, table: Table, most_workers: int | None = None) -> None:
         self.shape = count, width = table.shape
         numbers = min(max(count * width // _WANTED_BLOCKS, _MIN_BLOCK_NUMBERS), _MAX_BLOCK_NUMBERS)
         rows = max(numbers // max(width, 1), 1)
         self._size = rows - rows % _ROUND_ROWS or rows
         self._run, self._starts = run, range(0, count, self._size)
-        seats, name = min(run.options.workers, len(self._starts)), os.urandom(16)
+        seats = min(run.options.workers, len(self._starts), most_workers or len(self._starts))
+        self._table, name = table, os.urandom(16)
         self._shares = []
         for seat in range(seats):
             if run.shares_scratch:  # in turn, which evens out the work on sorted rows
@@ -85,11 +86,14 @@ class BlockSet:
 
     def take(self, numbers: ArrayLike) -> NDArray[np.float64]:
         """A copy of the rows with these numbers, which count from 0."""
-        wanted, order = np.unique(np.asarray(numbers, np.int64), return_inverse=True)
-        if not len(wanted):
+        numbers = np.asarray(numbers, np.int64)
+        if not len(numbers):
             return np.empty((0, self.shape[1]))
-        if wanted[0] < 0 or wanted[-1] >= self.shape[0]:
+        if numbers.min() < 0 or numbers.max() >= self.shape[0]:
             raise IndexError(f"the rows are numbered from 0 to {self.shape[0] - 1}")
+        if isinstance(self._table, ArrayTable):
+            return self._table.take(numbers)
+        wanted, order = np.unique(numbers, return_inverse=True)
         starts = sorted(set((wanted - wanted % self._size).tolist()))
         return np.concatenate(list(self._map(starts, _take, wanted)), dtype=np.float64)[order]
 

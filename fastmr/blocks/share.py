@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from fastmr.blocks.tables import Rows, Table, mapped
+from fastmr.blocks.tables import ArrayTable, Rows, Table, mapped
 from fastmr.engine.tasks import Attempt
 
 _WORKING_BYTES = 6 << 20  # for the block at hand, and what is computed from it
 _MAX_KEPT_BYTES = 16 << 30  # a process may have only so many mappings
+_FEW_ROWS = 1 << 17  # their caches fit within the working bytes
 _unpickled: dict[tuple[bytes, int], "Share"] = {}
 
 
@@ -43,6 +44,8 @@ class Share:
         self._columns: dict[tuple[int, str], NDArray[Any] | int] = {}  # or an offset in the file
         self._file: str | None = None
         self._kept = 0
+        # A quick job on an array should not have to make a scratch folder.
+        self.may_spill = not isinstance(table, ArrayTable) or table.shape[0] > _FEW_ROWS
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _find_share, (self._key, self._table, self.starts, self._size)
@@ -68,7 +71,7 @@ class Share:
     def column(self, block: Block, name: str, dtype: np.dtype[Any]) -> NDArray[Any]:
         key, size = (block.start, name), len(block.rows) * dtype.itemsize
         if key not in self._columns:
-            fits = self._may_keep(size)
+            fits = self._may_keep(size) or not self.may_spill
             self._columns[key] = np.zeros(len(block.rows), dtype) if fits else self._extend(size)
         column = self._columns[key]
         if not isinstance(column, int):

@@ -51,6 +51,10 @@ class ArrayTable(Table):
         rows.flags.writeable = False
         return rows
 
+    def take(self, numbers: NDArray[np.int64]) -> NDArray[np.float64]:
+        rows = self._array.take(numbers, 0) if self.is_borrowed else self._array[numbers]
+        return np.ascontiguousarray(rows, np.float64)
+
 
 class FileTable(Table):
     """Files of float64 rows, each with its number of rows."""

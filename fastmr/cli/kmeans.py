@@ -13,7 +13,7 @@ from fastmr.result import Result
 if TYPE_CHECKING:
     from fastmr.jobs.kmeans.result import KMeansResult
 
-_OPTIONS = ("k", "init", "max_iter", "threshold", "seed", "restarts", "labels", "result_name")
+_OPTIONS = ("k", "init", "max_iter", "threshold", "seed", "restarts", "result_name")
 # The keys of the classic Hadoop command line, and what each stands for here.
 _CLASSIC_KEYS = {
     "in": "{}",
@@ -108,6 +108,7 @@ def main(arguments: list[str]) -> None:
     if classic and options.k is None and options.init in (None, *SEEDINGS):
         options.k = _CLASSIC_K
     keywords = given(options, *_OPTIONS, "columns", *TABLE_OPTIONS)
+    keywords["labels"] = options.labels and "file"
     if options.labels and options.output in (None, "-"):
         raise UsageError("--labels writes DIR/labels.txt, and so needs -o DIR")
     if options.plot:

@@ -11,7 +11,7 @@ from fastmr.engine.tasks import noting_scratch_files
 
 T = TypeVar("T")
 _OWN_MODULES = tuple(
-    f"fastmr.{name}" for name in ("_ext", "conf", "engine", "formats", "hadoop", "jobs")
+    f"fastmr.{name}" for name in ("_ext", "blocks", "conf", "engine", "formats", "hadoop", "jobs")
 )
 
 
@@ -19,7 +19,7 @@ class _OwnPickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, type | FunctionType) and not (
             value.__module__.startswith(_OWN_MODULES)
-            or value.__module__ in ("builtins", "functools", "re")
+            or value.__module__.partition(".")[0] in ("builtins", "functools", "numpy", "re")
         ):
             raise pickle.PicklingError
         return NotImplemented

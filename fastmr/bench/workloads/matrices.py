@@ -28,7 +28,8 @@ def _scattered(
     order = random.permutation(side)
     for name in "MN":
         rows, columns = order[(side * random.random((2, cells)) ** (1 / (1 - skew))).astype(int)]
-        places = random.permutation(np.unique(rows * side + columns))
+        places = np.sort(rows * side + columns)  # np.unique hashes, which is far slower
+        places = random.permutation(places[np.diff(places, prepend=-1) > 0])
         _write(f"{folder}/{name}", places // side, places % side, random)
 
 

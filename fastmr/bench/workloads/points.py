@@ -12,6 +12,7 @@ from fastmr.bench.workloads import Workload
 
 ROUNDS = 20
 _NUMBERS_AT_ONCE = 1 << 20
+_SCORES_AT_ONCE = 1 << 16
 _DECIMALS = 5
 
 
@@ -58,14 +59,16 @@ def check(inputs: list[str], output: str) -> bool:
         np.loadtxt(path, delimiter=",", ndmin=2)
         for path in (inputs[0], start_file(inputs), f"{output}/result.txt")
     )
-    k, parts = len(centroids), np.array_split(points, len(points) * len(centroids) // (1 << 18) + 1)
+    k, axes = len(centroids), points.T.copy()
+    lifted = np.c_[points, np.ones(len(points))]  # so that one product gives the scores
+    parts = np.array_split(lifted, len(points) * k // _SCORES_AT_ONCE + 1)
     for _ in range(ROUNDS):
-        halves = (centroids**2).sum(axis=1) / 2
-        labels = np.concatenate([(halves - part @ centroids.T).argmin(axis=1) for part in parts])
-        if len(empty := np.setdiff1d(np.arange(k), labels)):
+        weights = np.r_[-2 * centroids.T, [(centroids**2).sum(axis=1)]]
+        labels = np.concatenate([(part @ weights).argmin(axis=1) for part in parts])
+        if len(empty := np.flatnonzero(np.bincount(labels, minlength=k) == 0)):
             distances = ((points - centroids[labels]) ** 2).sum(axis=1)
             labels[np.argsort(-distances, kind="stable")[: len(empty)]] = empty
-        sums = np.stack([np.bincount(labels, column, k) for column in points.T], axis=1)
+        sums = np.stack([np.bincount(labels, column, k) for column in axes], axis=1)
         sizes = np.bincount(labels, minlength=k)[:, None]
         centroids = np.where(sizes, sums / np.maximum(sizes, 1), centroids)
     return bool(np.allclose(found, centroids, rtol=0, atol=1e-7))

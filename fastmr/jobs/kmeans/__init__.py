@@ -2,13 +2,12 @@
 
 import math
 import numbers
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
 from fastmr.blocks.loading import Loader, Reading
 from fastmr.blocks.reading import Columns
-from fastmr.blocks.rounds import BlockSet
 from fastmr.driver import AnyOutput, Output
 from fastmr.engine.options import RunOptions, settle_options, whole_number
 from fastmr.engine.run import Run
@@ -17,7 +16,8 @@ from fastmr.formats.text import TextOutputFormat
 from fastmr.jobs.kmeans import seeding
 from fastmr.jobs.kmeans.labels import all_labels, label_lines
 from fastmr.jobs.kmeans.lloyd import lloyd
-from fastmr.jobs.kmeans.passes import aim_at, survey
+from fastmr.jobs.kmeans.passes import Aim, deal_out
+from fastmr.jobs.kmeans.precision import survey
 from fastmr.jobs.kmeans.result import KMeansResult, sample_for_plot
 
 __all__ = ["SEEDINGS", "KMeansResult", "kmeans"]
@@ -35,7 +35,7 @@ def kmeans(
     threshold: float = 0,
     seed: int = 0,
     restarts: int = 1,
-    labels: bool = True,
+    labels: bool | Literal["file"] = True,
     output: AnyOutput = None,
     result_name: str = "result.txt",
     columns: Columns = None,
@@ -64,14 +64,14 @@ def kmeans(
         loader.start_trusted()
         sources = loader.sources + (given.sources if given else [])
         target = Output(run, output, TextOutputFormat(), sources)
-        blocks = BlockSet(run, loader.load(reading, run.options.limit))
-        start = (
-            seeding.read(given, reading, k, blocks.shape[1]) if given and blocks.shape[0] else None
-        )
+        table = loader.load(reading, run.options.limit)
+        count, width = table.shape
+        start = seeding.read(given, reading, k, width) if given and count else None
         k = k or (1 if start is None else len(start))
-        if k > blocks.shape[0]:
-            raise JobError(f"k is {k:,}, but there are only {blocks.shape[0]:,} points")
+        if k > count:
+            raise JobError(f"k is {k:,}, but there are only {count:,} points")
 
+        blocks = deal_out(run, table, k)
         precision, best = survey(blocks, start), None
         for restart in range(restarts):
             if is_seeded:
@@ -82,14 +82,14 @@ def kmeans(
             best = fit if best is None or fit.inertia < best.inertia else best
         assert best is not None
 
-        aim = aim_at(best.centroids, precision)
+        aim = Aim(best.centroids, precision)
         if empty := np.count_nonzero(best.sizes == 0):
             run.notes[f"{empty:,} of the {k:,} clusters have no points"] = None
         rows = (",".join(map(repr, row.tolist())) for row in best.centroids)
         target.write_file(result_name, (f"{row}\n".encode() for row in rows))
         if labels and target.path:
             target.write_file(_LABELS_NAME, label_lines(blocks, aim))
-        kept = all_labels(run, blocks, aim) if labels else None
+        kept = all_labels(run, blocks, aim) if labels and labels != "file" else None
         sample = sample_for_plot(blocks)
         target.finish()
         run.keeps_scratch = False

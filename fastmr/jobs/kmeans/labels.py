@@ -19,9 +19,9 @@ def all_labels(run: Run, blocks: BlockSet, aim: Aim) -> Labels:
     if 4 * count > run.options.memory // 8:
         path = os.path.join(run.scratch.path, "labels")
         with open(path, "wb") as file:
-            file.writelines(part.data for part in blocks.stream(label_block, aim))
+            file.writelines(part.astype(np.int32).data for part in blocks.stream(label_block, aim))
         return mapped(path, 0, 4 * count, np.int32, writable=True)
-    return np.concatenate([np.empty(0, np.int32), *blocks.stream(label_block, aim)])
+    return np.concatenate(list(blocks.stream(label_block, aim)), dtype=np.int32)
 
 
 def label_lines(blocks: BlockSet, aim: Aim) -> Iterator[bytes]:
@@ -30,4 +30,5 @@ def label_lines(blocks: BlockSet, aim: Aim) -> Iterator[bytes]:
 
 
 def _lines(block: Block, aim: Aim, lines: NDArray[np.bytes_]) -> bytes:
-    return lines[label_block(block, aim)].tobytes().translate(None, b"\0")  # NumPy's padding
+    padded: bytes = lines.take(label_block(block, aim)).tobytes()
+    return padded.translate(None, b"\0")  # NumPy's padding

@@ -1,6 +1,5 @@
 """The map side of k-means: what workers do with their blocks."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,60 +8,27 @@ from numpy.typing import NDArray
 from fastmr._ext.base.system import load_simd
 from fastmr.blocks.rounds import BlockSet
 from fastmr.blocks.share import Block, Share
-from fastmr.errors import JobError
-from fastmr.jobs.kmeans.limbs import Floats, find_rounders
+from fastmr.blocks.tables import Table
+from fastmr.engine.run import Run
+from fastmr.jobs.kmeans.precision import Floats, Precision, measures
 
 Labels = NDArray[np.int32]
 Integers = NDArray[np.int64]
-MAX_MAGNITUDE = 1e135  # keeps all sums of squared distances finite
+# In multiplications: what a point costs besides its scores, and the least that is worth a worker.
+_POINT_WORK, _SHARE_WORK = 300, 20_000_000
 nearest = load_simd("fastmr._ext.kmeans.nearest_simd")
-measures = load_simd("fastmr._ext.kmeans.measures_simd")
-
-
-class Precision(NamedTuple):
-    """What the range of the points' magnitudes settles for all rounds."""
-
-    rounders: Floats
-    scale: float  # into float32, with room for sums of squares
 
 
 class Aim(NamedTuple):
     """What a round broadcasts."""
 
     centroids: Floats
-    origin: Floats
     precision: Precision
 
 
-def survey(blocks: BlockSet, start: Floats | None) -> Precision:
-    """Check every coordinate. `start` is for centroids that may lie beyond the points."""
-    ranges = list(blocks.stream(_magnitudes))
-    least, most = min(low for low, _ in ranges), max(high for _, high in ranges)
-    farthest = most if start is None else max(most, float(np.abs(start).max()))
-    # Past 2^400 the float32 scores would tell apart what float64 lets underflow into a tie.
-    scale = math.ldexp(1, min(48 - math.frexp(farthest)[1], 400))
-    return Precision(find_rounders(blocks.shape[0], least, most), scale)
-
-
-def _magnitudes(block: Block) -> tuple[float, float]:
-    least, most = measures.magnitudes(block.rows)
-    if not most <= MAX_MAGNITUDE:
-        check_coordinates(block.rows, "point", block.start)
-    return least, most
-
-
-def check_coordinates(rows: NDArray[Any], name: str, start: int = 0) -> None:
-    for row, axis in np.argwhere(~(np.abs(rows, dtype=np.float64) <= MAX_MAGNITUDE))[:1]:
-        raise JobError(
-            f"{name} {start + row + 1:,} has {rows[row, axis]} as coordinate {axis + 1}; "
-            f"k-means needs finite numbers, of a magnitude up to {MAX_MAGNITUDE}"
-        )
-
-
-def aim_at(centroids: Floats, precision: Precision) -> Aim:
-    # A median, so that one far centroid does not cost all others their precision.
-    some = np.sort(centroids[:: len(centroids) // 32 + 1], axis=0)
-    return Aim(np.ascontiguousarray(centroids), some[len(some) // 2].copy(), precision)
+def deal_out(run: Run, table: Table, k: int) -> BlockSet:
+    count, width = table.shape
+    return BlockSet(run, table, count * (width * k + _POINT_WORK) // _SHARE_WORK + 1)
 
 
 class _Assignment:
@@ -72,26 +38,12 @@ class _Assignment:
         (k, width), (rounders, scale) = aim.centroids.shape, aim.precision
         self.sizes, self.sums = np.zeros(k, np.int64), np.zeros((k, len(rounders), width))
         self._clusters = nearest.Clusters(self.sizes, self.sums, rounders, width, scale)
-        self._centroids: Floats | None = None
 
     def update(self, share: Share, aim: Aim) -> None:
-        if self._centroids is not None and np.array_equal(self._centroids, aim.centroids):
-            return
-        self._clusters.aim(aim.centroids, aim.origin, self._wear(aim))
-        for block in share:
-            margins = block.cached("margins", np.float32)
-            self._clusters.assign(block.rows, _labels(block), margins)
-        self._centroids = aim.centroids
-
-    def _wear(self, aim: Aim) -> NDArray[np.float32] | None:
-        """A margin loses at most its own centroid's move, and the longest of another."""
-        if self._centroids is None:
-            return None
-        steps = (aim.centroids - self._centroids) * aim.precision.scale
-        moves = np.sqrt((steps * steps).sum(axis=1))
-        second, first = np.sort(np.append(moves, 0))[-2:]
-        wear = (moves + np.where(moves == first, second, first)) * (1 + 2**-20)  # rounded up
-        return np.asarray(wear, np.float32)
+        if self._clusters.aim(aim.centroids):
+            for block in share:
+                margins = block.cached("margins", np.float32)
+                self._clusters.assign(block.rows, _labels(block), margins)
 
 
 def _labels(block: Block) -> Labels:
@@ -127,9 +79,10 @@ def sum_inertia(share: Share, aim: Aim) -> tuple[Integers, list[float]]:
     return sizes, [float(_distances(block, aim.centroids).sum()) for block in share]
 
 
-def label_block(block: Block, aim: Aim) -> Labels:
+def label_block(block: Block, aim: Aim) -> NDArray[np.unsignedinteger[Any]]:
+    """In as few bytes as will do, since they all go to the driver."""
     _assigned(block.share, aim)
-    return _labels(block).copy()
+    return _labels(block).astype(np.min_scalar_type(len(aim.centroids) - 1))
 
 
 class Ranked(NamedTuple):

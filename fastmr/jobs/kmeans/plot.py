@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from fastmr.errors import UsageError, missing_extra
-from fastmr.jobs.kmeans.limbs import Floats
 from fastmr.jobs.kmeans.lloyd import Fit
 from fastmr.jobs.kmeans.passes import Labels
+from fastmr.jobs.kmeans.precision import Floats
 
 try:
     from matplotlib import colormaps

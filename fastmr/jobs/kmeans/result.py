@@ -15,9 +15,9 @@ from fastmr.engine.run import Run
 from fastmr.errors import JobError, UsageError
 from fastmr.formats.memory import Records
 from fastmr.jobs.kmeans.labels import all_labels
-from fastmr.jobs.kmeans.limbs import Floats
 from fastmr.jobs.kmeans.lloyd import Fit
-from fastmr.jobs.kmeans.passes import Labels, aim_at, survey
+from fastmr.jobs.kmeans.passes import Aim, Labels, deal_out
+from fastmr.jobs.kmeans.precision import Floats, survey
 from fastmr.result import Result
 
 _PLOT_POINTS, _PLOT_NUMBERS = 10_000, 1 << 18
@@ -26,9 +26,11 @@ _PLOT_POINTS, _PLOT_NUMBERS = 10_000, 1 << 18
 def sample_for_plot(blocks: BlockSet) -> Floats:
     count, width = blocks.shape
     size = min(_PLOT_POINTS, _PLOT_NUMBERS // width + 2)
+    if count <= size:
+        return blocks.take(np.arange(count))
     # Multiples of the golden ratio spread evenly, and miss any period that the input has.
     places = np.arange(size) * (5**0.5 - 1) / 2 % 1 * count
-    return blocks.take(np.arange(count) if count <= size else places.astype(np.int64))
+    return blocks.take(places.astype(np.int64))
 
 
 class KMeansResult(Result):
@@ -59,7 +61,7 @@ class KMeansResult(Result):
     @property
     def labels(self) -> Labels:
         if self._labels is None:
-            raise UsageError("this run had labels=False; predict(points) gives them")
+            raise UsageError("this run did not collect its labels; predict(points) gives them")
         return self._labels
 
     def source(self) -> Source:
@@ -76,13 +78,13 @@ class KMeansResult(Result):
             loader.start_trusted()
             if reading.needs_names and not (loader.sources or hasattr(points, "columns")):
                 reading = Reading()  # a plain array has the chosen columns and no others
-            blocks = BlockSet(run, loader.load(reading, run.options.limit))
+            blocks = deal_out(run, loader.load(reading, run.options.limit), len(self.centroids))
             (count, width), wanted = blocks.shape, self.centroids.shape[1]
             if not count:
                 return np.empty(0, np.int32)
             if width != wanted:
                 raise JobError(f"the points have {width} coordinates, and the centroids {wanted}")
-            return all_labels(run, blocks, aim_at(self.centroids, survey(blocks, self.centroids)))
+            return all_labels(run, blocks, Aim(self.centroids, survey(blocks, self.centroids)))
 
     def plot(self, path: str | os.PathLike[str]) -> None:
         """Draw a sample of the points by cluster, and how the rounds converged."""

@@ -10,8 +10,8 @@ from fastmr.blocks.loading import Loader, Reading
 from fastmr.blocks.rounds import BlockSet
 from fastmr.errors import FastmrError, JobError
 from fastmr.jobs.kmeans import passes
-from fastmr.jobs.kmeans.limbs import Floats
-from fastmr.jobs.kmeans.passes import Precision, aim_at
+from fastmr.jobs.kmeans.passes import Aim
+from fastmr.jobs.kmeans.precision import Floats, Precision, check_coordinates, measures
 
 Random: TypeAlias = "np.random.Generator"  # quoted, as it is slow to import
 MAX_CLUSTERS = 1_000_000
@@ -33,7 +33,7 @@ def read(loader: Loader, reading: Reading, k: int | None, width: int) -> Floats:
             f"init has {len(start):,} centroids of {start.shape[1]} coordinates; "
             f"expected {k or f'1 to {MAX_CLUSTERS:,}'} of {width}"
         )
-    passes.check_coordinates(start, "centroid")
+    check_coordinates(start, "centroid")
     return start
 
 
@@ -59,7 +59,7 @@ def _plus_plus(blocks: BlockSet, k: int, random: Random, precision: Precision) -
     if count <= size:
         return _greedy(blocks.take(np.arange(count)), np.ones(count), k, trials, random)[0]
     rough, cost = _greedy(_random_points(blocks, size, random), np.ones(size), k, 1, random)
-    aim, floor = aim_at(rough, precision), cost / size or math.ulp(0)
+    aim, floor = Aim(rough, precision), cost / size or math.ulp(0)
     sizes = sum(blocks.map_shares(passes.count_clusters, aim, phase="sample"))
     lottery = int(random.integers(1 << 62)), floor
     shares = blocks.map_shares(passes.rank_points, aim, size + 1, lottery, phase="sample")
@@ -76,16 +76,21 @@ def _greedy(
     points: Floats, weights: Floats, k: int, trials: int, random: Random
 ) -> tuple[Floats, float]:
     """Each centroid is the best of `trials` points, drawn by their part in the inertia."""
-    nearest, chances = np.full(len(points), np.inf), weights
-    distances, costs = np.empty((trials, len(points))), np.empty(trials)
+    count, side = len(points), measures.TILE_POINTS
+    padded = np.zeros((count + -count % side, points.shape[1]))
+    padded[:count], weights = points, np.append(weights, np.zeros(len(padded) - count))
+    tiles = np.ascontiguousarray(padded.reshape(-1, side, points.shape[1]).transpose(0, 2, 1))
+    nearest, chances = np.full(len(padded), np.inf), weights
+    distances, parts = np.empty((trials, len(padded))), np.empty((trials, side))
     chosen = []
     for _ in range(k):
-        ladder = np.cumsum(chances)
-        drawn = np.searchsorted(ladder, random.random(trials) * ladder[-1], "right")
-        drawn = np.minimum(drawn, len(points) - 1)
-        passes.measures.try_candidates(points, weights, nearest, points[drawn], distances, costs)
+        ladder = chances.cumsum()
+        drawn = ladder.searchsorted(random.random(trials) * ladder[-1], "right")
+        drawn = np.minimum(drawn, count - 1)
+        measures.try_candidates(tiles, weights, nearest, points[drawn], distances, parts)
+        costs = parts.sum(axis=1)
         best = costs.argmin()
         chosen.append(drawn[best])
         nearest = distances[best].copy()
         chances = nearest * weights
-    return points[chosen], float(costs.min())
+    return points[chosen], float(costs[best])
