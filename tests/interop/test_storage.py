@@ -134,6 +134,12 @@ def test_word_count_from_s3_to_s3(s3):
     assert counts == b"be\t1000000\nnot\t500000\nor\t500000\nto\t1000000\n"
 
 
+def test_a_part_that_s3_copies_in_pieces(s3):
+    output, line = f"{s3}/{uuid.uuid4().hex}", "x" * (1 << 20)
+    fastmr.Job(lambda key, _: [(None, line)] * 160).run(fastmr.Records({0: 0}), output)
+    assert get(f"{output}/part-r-00000") == f"{line}\n".encode() * 160
+
+
 def test_no_credential_is_shown(s3, tmp_path):
     put(f"{s3}/secret/in", b"a\n")
     url, wrong = f"s3a://{ACCESS_KEY}:{SECRET_KEY}@{BUCKET}/secret", {"AWS_SECRET_ACCESS_KEY": "no"}

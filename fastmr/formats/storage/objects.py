@@ -41,6 +41,7 @@ def _check_finished(folder: Location, names: list[str], wanted: Callable[[str], 
 
 class FsspecStore(RemoteStore):
     renames = False
+    _copy_options: dict[str, object] = {}
 
     def _url(self, path: str) -> str:
         scheme, host, user, password, query = self.address
@@ -118,7 +119,8 @@ class FsspecStore(RemoteStore):
 
     def move(self, source: Location, target: Location, replace: bool = False) -> None:
         def copy(fs: Any, path: str) -> None:
-            (fs.cp_file if fs.async_impl else fs.mv)(self._own_path(fs, source), path)
+            rename_or_copy = fs.cp_file if fs.async_impl else fs.mv
+            rename_or_copy(self._own_path(fs, source), path, **self._copy_options)
 
         self._make_parent(target)
         self._on(target, copy)
@@ -152,6 +154,7 @@ class S3Store(FsspecStore):
 
     setting_prefixes = ("fs.s3a.",)
     extra = "s3"
+    _copy_options = {"block": 1 << 30}  # with s3fs's own 50 MB, _MAX_PARTS end at 500 GB
 
     def _setting(self, name: str) -> str | None:
         of_bucket = self.settings.get(f"fs.s3a.bucket.{self.address.host}.{name}")
