@@ -51,3 +51,8 @@ def test_cgroup_limits_set_the_defaults(files, write, tmp_path):
 def test_the_default_scratch_folder_is_not_in_ram(monkeypatch, tmp_path):
     monkeypatch.setenv("TMPDIR", "/dev/shm")
     assert settle_options({}).tmp != "/dev/shm"
+
+
+def test_a_ray_client_address_is_refused():
+    with pytest.raises(fastmr.UsageError, match="run the job on a node"):
+        fastmr.Job().run(fastmr.Records({}), executor="ray", address="ray://127.0.0.1:1")

@@ -1,5 +1,6 @@
 """Puts a run on a cluster."""
 
+import os
 from contextlib import closing
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,8 @@ def start_cluster(run: "Run", workspace: str | None, imported_later: set[str]) -
     """Also sizes the run's options for the cluster, where the user left them open."""
     if run.options.resume:
         raise UsageError("resume is for the local executor; a cluster recovers by itself")
+    if (run.options.address or os.environ.get("RAY_ADDRESS", "")).startswith("ray://"):
+        raise UsageError("Ray Client cannot stream results; run the job on a node of the cluster")
     try:
         from fastmr.engine.cluster.connection import all_seats, connected
     except ModuleNotFoundError:
