@@ -47,10 +47,14 @@ cdef inline uint64_t list_four(uint64_t bits, uint32_t base, uint32_t* positions
     return bits & (bits - 1)
 
 
-cdef inline uint32_t* list_bits(uint64_t bits, uint32_t base, uint32_t* positions) noexcept nogil:
-    """Writes in strides, past the last bit if need be: a branch per bit would mispredict."""
+cdef inline uint32_t* list_bits(uint64_t bits, uint32_t base, uint32_t* positions,
+                                size_t listed) noexcept nogil:
+    """Writes in strides, past the last bit if need be: a branch per bit would mispredict.
+
+    For the same reason, the method goes by how dense the `listed` bits before `base` were.
+    """
     cdef uint32_t* end = positions + count_ones(bits)
-    if CAN_COMPRESS and end - positions > 2:
+    if CAN_COMPRESS and 32 * listed >= base:
         return compress_bits(bits, base, positions)
     bits = list_four(bits, base, positions)
     positions += 4
@@ -67,7 +71,8 @@ cdef size_t find(const uint8_t* text, size_t size, uint8_t first, uint8_t second
     cdef uint32_t* end = positions
     cdef size_t at = 0
     while at < size:
-        end = list_bits(match_bits(text + at, first, second) & first_bits(size - at), at, end)
+        end = list_bits(match_bits(text + at, first, second) & first_bits(size - at), at, end,
+                        end - positions)
         at += 64
     return end - positions
 
@@ -78,7 +83,7 @@ cdef size_t find_words(const uint8_t* text, size_t size, uint32_t* positions) no
     cdef size_t at = 0
     while at <= size:  # one byte past the text, where its last word ends
         in_word = ~space_bits(text + at) & first_bits(size - at)
-        end = list_bits(in_word ^ (in_word << 1 | carry), at, end)
+        end = list_bits(in_word ^ (in_word << 1 | carry), at, end, end - positions)
         carry = in_word >> 63
         at += 64
     return (end - positions) // 2
