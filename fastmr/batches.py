@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from fastmr._ext.table.csv_rows import CsvReader
 from fastmr._ext.table.gatherer import RowGatherer
 from fastmr._ext.task.context import Context
 from fastmr._ext.task.mappers import CompiledMapper, emit_result
@@ -59,7 +58,7 @@ def _batches(split: Split, input_format: InputFormat, memory: int) -> Iterator[A
         return
     pairs, memory = input_format.read(split), min(memory, _MAX_GATHERED_BYTES)
     gather: Callable[[], tuple[Any, int]]
-    if isinstance(pairs, CsvReader):
+    if hasattr(pairs, "read_columns"):
         gather = partial(pairs.read_columns, memory)
     else:
         gives_rows = getattr(input_format, "gives_rows", False)

@@ -112,16 +112,16 @@ class Revenue(fastmr.BatchMapper):
         context.count("rows", self.rows)
 
 
-@pytest.mark.parametrize("kind", ["parquet", "dictionary", "csv", "jsonl", "frame"])
+@pytest.mark.parametrize("kind", ["parquet", "dictionary", "csv", "jsonl", "jsonl-some", "frame"])
 def test_a_batch_mapper_over_each_format(tmp_path, kind):
     rows = [{"shop": f"s{at % 11}", "count": at % 5, "price": at} for at in range(5000)]
     frame, source = pl.DataFrame(rows), tmp_path / "sales"
     if kind == "csv":
         frame.write_csv(source)
         reader = fastmr.CsvInputFormat(types={"count": int, "price": int})
-    elif kind == "jsonl":
+    elif kind.startswith("jsonl"):
         frame.write_ndjson(source)
-        reader = fastmr.JsonLinesInputFormat()
+        reader = fastmr.JsonLinesInputFormat(None if kind == "jsonl" else [*rows[0]])
     else:
         pq.write_table(frame.to_arrow(), source, row_group_size=700)
         reader = fastmr.ParquetInputFormat(dictionary=["shop"] if kind == "dictionary" else None)

@@ -2,16 +2,23 @@
 
 import sys
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from bench.goals import Goal, peer, same_numbers
+from bench.goals import Goal, peer, same_bytes, same_numbers
 from fastmr.bench.columns import integers, vocabulary, write_rows
 from fastmr.bench.timing import bytes_to_warm, time_command
 from fastmr.bench.workloads import Workload
 
-REVENUE = str(Path(__file__).parent.parent / "scripts" / "revenue.py")
+
+def scripted(name, ratio, workload, peers, agree=same_bytes):
+    """fastmr's side is the job of that name in bench/scripts/tables.py."""
+
+    def ours(inputs, output):
+        command = [sys.executable, "-m", "bench.scripts.tables", name, *inputs, output]
+        return time_command(command, bytes_to_warm(inputs))
+
+    return Goal(name, ratio, workload, peers, agree, ours)
 
 
 def write_sales(customers, folder, scale, random):
@@ -34,8 +41,8 @@ def sales(name, customers):
     """Not among the wheel's own workloads, which need no pyarrow. DuckDB is its check."""
     summary = f"revenue of {customers:,} customers in 40M rows of Parquet, by a batch mapper"
     generate = partial(write_sales, customers)
-    workload = Workload(name, summary, 0, generate, lambda inputs: ["run", REVENUE, *inputs], None)
-    return Goal(name, 1, workload, {"DuckDB": peer("tables", "duckdb_parquet")})
+    workload = Workload(name, summary, 0, generate, None, None)
+    return scripted(name, 1, workload, {"DuckDB": peer("tables", "duckdb_parquet")})
 
 
 def write_orders(folder, scale, random):
@@ -70,11 +77,6 @@ ORDERS = Workload(
 )
 
 
-def script(job):
-    command = [sys.executable, "-m", "bench.scripts.orders", job]
-    return lambda inputs, output: time_command([*command, *inputs, output], bytes_to_warm(inputs))
-
-
 def same_rows(ours, theirs):
     import polars as pl
 
@@ -90,7 +92,7 @@ GOALS = [
     sales("parquet-sum", 1_000_000),
     sales("parquet-sum-few", 10_000),
     Goal("average-wide", 3, ORDERS, polars("mean"), same_numbers),
-    Goal("csv-sum", 1, ORDERS, polars("sum"), ours=script("batch")),
-    Goal("python-csv", 2, ORDERS, BY_HAND, ours=script("rows")),
-    Goal("csv-to-parquet", 1, ORDERS, polars("convert"), same_rows, script("convert")),
+    scripted("csv-sum", 1, ORDERS, polars("sum")),
+    scripted("python-csv", 2, ORDERS, BY_HAND),
+    scripted("csv-to-parquet", 1, ORDERS, polars("convert"), same_rows),
 ]

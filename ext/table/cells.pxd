@@ -3,7 +3,13 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t
 
 from fastmr._ext.base.bits cimport copy_padded
 from fastmr._ext.base.memory cimport Buffer
-from fastmr._ext.serial.values cimport INT, NONE, STR, append_float, append_head, append_int
+from fastmr._ext.serial.even cimport put_even_int
+from fastmr._ext.serial.values cimport INT, MAX_NUMBER_BYTES, NONE, STR, append_float, append_head
+
+
+cdef enum:
+    MAX_ROWS = 1 << 16  # of a batch
+    CELL_BYTES = 8  # that Arrow may take for a cell, even an empty one
 
 
 # One column's values, encoded (serial/values.pxd) one after another.
@@ -22,7 +28,8 @@ cdef class Cells:
     # These three leave `tags` to the caller.
     cdef inline int add_int(self, int64_t number) except -1:
         self.count += 1
-        return append_int(self.encoded, number)
+        self.encoded.advance_to(put_even_int(self.encoded.reserve(MAX_NUMBER_BYTES), number))
+        return 0
 
     cdef inline int add_float(self, double number) except -1:
         self.count += 1

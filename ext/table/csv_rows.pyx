@@ -5,7 +5,7 @@ from libc.stdint cimport uint8_t
 
 from fastmr._ext.base.bits cimport likely, unlikely
 from fastmr._ext.serial.values cimport FLOAT, INT, STR
-from fastmr._ext.table.cells cimport Cells, tag_bit
+from fastmr._ext.table.cells cimport CELL_BYTES, MAX_ROWS, Cells, tag_bit
 from fastmr._ext.table.csv cimport FieldsReader
 from fastmr._ext.table.fields cimport Dialect, Field
 from fastmr._ext.text.lines cimport TextReader
@@ -14,8 +14,6 @@ from fastmr._ext.text.scan cimport scanner
 
 
 cdef enum:
-    MAX_ROWS = 1 << 16
-    CELL_BYTES = 8
     OBJECT_BYTES = 64
 
 cdef object BAD = object()

@@ -8,13 +8,8 @@ from fastmr._ext.base.memory cimport Buffer
 from fastmr._ext.serial.keys cimport key_to_value
 from fastmr._ext.serial.values cimport DICT, encode_value
 from fastmr._ext.shuffle.records cimport Record, Sink, record_bytes
-from fastmr._ext.table.cells cimport Cells, NamedCells
+from fastmr._ext.table.cells cimport CELL_BYTES, MAX_ROWS, Cells, NamedCells
 from fastmr._ext.table.row cimport is_row
-
-
-cdef enum:
-    MAX_ROWS = 1 << 16
-    CELL_BYTES = 8  # that Arrow may take for a cell, even an empty one
 
 cdef Cells PAIR_NAMES = Cells(["key", "value"])
 

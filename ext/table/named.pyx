@@ -35,6 +35,34 @@ cdef inline bint is_plain_name(const uint8_t* name, const uint8_t* end) noexcept
     return end > name and not NEEDS_CARE[name[0]] | NEEDS_CARE[(end - 1)[0]]
 
 
+cdef inline bint is_whole_field(const uint8_t* text, const uint8_t* end) noexcept nogil:
+    """True only if no quote is open at its end."""
+    if text == end or not NEEDS_CARE[text[0]]:
+        return True
+    return end - text >= 2 and text[0] == (end - 1)[0] == c'"' and (
+        (end - 2)[0] != c'"' or end - text == 2
+    )
+
+
+cdef inline bint all_gaps_separate(const uint8_t* stretch, size_t start, const uint32_t* gaps,
+                                   size_t count, size_t end) noexcept nogil:
+    cdef size_t at
+    for at in range(count):
+        if not is_whole_field(stretch + start, stretch + gaps[at]):
+            return False
+        start = gaps[at] + 1
+    return is_whole_field(stretch + start, stretch + end)
+
+
+cdef inline void strip_quotes(const uint8_t* stretch, uint32_t* start,
+                              uint32_t* end) noexcept nogil:
+    """Of a whole field, unless it has more of them."""
+    cdef const uint8_t* text = stretch + start[0]
+    if start[0] < end[0] and text[0] == c'"' and not memchr(text + 1, c'"', end[0] - start[0] - 2):
+        start[0] += 1
+        end[0] -= 1
+
+
 @cython.final
 cdef class NamedReader(RowReader):
     """Iterates a split as (name, number)."""
@@ -45,6 +73,7 @@ cdef class NamedReader(RowReader):
     # Of a wider table: the separators in the current stretch, from the first of the next line.
     cdef Buffer gaps
     cdef const uint32_t* gap
+    cdef bint has_quotes
     # The current row, borrowed from the text.
     cdef Field name, value
     cdef Number number
@@ -87,10 +116,11 @@ cdef class NamedReader(RowReader):
         return 0
 
     cdef int find_gaps(self, const uint8_t* stretch, size_t size) except -1:
-        """None are listed where quotes or runs of blanks could make them count otherwise."""
+        """None are listed where runs of blanks could make them count otherwise."""
         cdef size_t index, count = 0, room = size + self._fields + POSITIONS_SLACK
         cdef uint32_t* gaps = <uint32_t*>self.gaps.reserve(sizeof(uint32_t) * room)
-        if not (self.dialect.splits_at_blanks or memchr(stretch, c'"', size)):
+        self.has_quotes = memchr(stretch, c'"', size) != NULL
+        if not self.dialect.splits_at_blanks:
             count = scanner().find(stretch, size, self.separator, self.separator, gaps)
         for index in range(count, count + self._fields):
             gaps[index] = size + 1
@@ -106,12 +136,17 @@ cdef class NamedReader(RowReader):
         for at in range(lines):
             while gap[0] < start:
                 gap += 1
-            if likely(start >= 0 and gap[last - 1] < ends[at] < gap[last]):
+            if likely(start >= 0 and gap[last - 1] < ends[at] < gap[last]) and (
+                not self.has_quotes or all_gaps_separate(stretch, start, gap, last, ends[at])
+            ):
                 places.name_starts[at] = gap[name - 1] + 1 if name else start
                 places.name_ends[at] = gap[name] if name < last else ends[at]
                 places.number_starts[at] = gap[number - 1] + 1 if number else start
                 places.number_ends[at] = gap[number] if number < last else ends[at]
                 gap += last
+                if self.has_quotes:
+                    strip_quotes(stretch, &places.name_starts[at], &places.name_ends[at])
+                    strip_quotes(stretch, &places.number_starts[at], &places.number_ends[at])
             else:
                 places.name_starts[at] = places.name_ends[at] = ends[at]
                 places.number_starts[at] = places.number_ends[at] = ends[at]

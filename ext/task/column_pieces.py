@@ -34,6 +34,16 @@ def aligned_pieces(keys: Any, values: Any) -> Iterator[tuple[Column, Column, int
         yield _piece(keys, rows), _piece(values, rows), rows.stop - start
 
 
+def is_arrow(given: Any) -> bool:
+    return hasattr(given, "__arrow_c_array__") or hasattr(given, "__arrow_c_stream__")
+
+
+def as_arrow(given: Any) -> Any:
+    from fastmr._ext.task.column_arrow import as_array
+
+    return as_array(given)
+
+
 def _is_from(module: str, kind: str, item: Any) -> bool:
     return module in sys.modules and isinstance(item, getattr(sys.modules[module], kind))
 
@@ -48,10 +58,8 @@ def _prepare(given: Any, lengths: list[int]) -> Any:
         return _Value(given.as_py())
     if _is_from("numpy", "ndarray", given) and not given.ndim:
         return _Value(given.item())
-    if hasattr(given, "__arrow_c_array__") or hasattr(given, "__arrow_c_stream__"):
-        from fastmr._ext.task.column_arrow import as_array
-
-        given = as_array(given)
+    if is_arrow(given):
+        given = as_arrow(given)
     elif isinstance(given, range | Iterator | type({}.keys()) | type({}.values())):
         given = list(given)
     elif not isinstance(given, list) and not _is_from("numpy", "ndarray", given):

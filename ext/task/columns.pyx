@@ -2,17 +2,17 @@
 
 cimport cython
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
-from fastmr._ext.base.bits cimport store32
 from fastmr._ext.base.memory cimport Buffer
+from fastmr._ext.serial.even cimport put_even_int
 from fastmr._ext.serial.keys cimport (
     END, MAX_INT_KEY_BYTES, NESTED_STR, TUPLE_KEY, append_escaped, encode_key, encode_nested_key,
     put_int_key
 )
 from fastmr._ext.serial.values cimport (
-    DICT, INT, MAX_NUMBER_BYTES, NONE, STR, TUPLE, append_float, append_head, append_int,
-    append_sized, decode_value, encode_value, put_float, put_int
+    DICT, MAX_NUMBER_BYTES, NONE, STR, TUPLE, append_float, append_head, append_int,
+    append_sized, decode_value, encode_value, put_float
 )
 from fastmr._ext.shuffle.records cimport BATCH_RECORDS, MAX_RECORD_BYTES, Record
 from fastmr._ext.task.context cimport Context
@@ -21,9 +21,27 @@ from fastmr._ext.text.scan cimport scanner
 
 def write_many(Context context not None, keys, values):
     """Write a record for each key. `values` has as many items, or is one value for all."""
-    from fastmr._ext.task.column_pieces import aligned_pieces
+    from fastmr._ext.task.column_pieces import aligned_pieces, as_arrow, is_arrow
+    # Where the batch goes to another sink, what is written may yet be taken back.
+    if keys is None and context.batch.sink is context.tally and is_arrow(values):
+        values = as_arrow(values)
+        takes_rows = getattr(context.tally.sink, "takes_rows", None)
+        if takes_rows and takes_rows(values):
+            return write_rows(context, values)
     for key_column, value_column, count in aligned_pieces(keys, values):
         write_columns(context, key_column, value_column, count)
+
+
+cdef object write_rows(Context context, rows):
+    """Hands an Arrow table as it is to an output of columns."""
+    context.raise_failure()
+    context.batch.flush()
+    try:
+        context.tally.bytes += context.tally.sink.write_rows(rows)
+    except BaseException as error:
+        context.tally.failure = error
+        raise
+    context.tally.records += len(rows)
 
 
 cdef int write_columns(Context context, Column keys, Column values, size_t count) except -1:
@@ -45,17 +63,6 @@ cdef int write_columns(Context context, Column keys, Column values, size_t count
                 context.emit(keys.item(index), values.item(index))
         start += taken
     return 0
-
-
-cdef inline uint8_t* put_even_int(uint8_t* target, int64_t number) noexcept nogil:
-    """As put_int, but most numbers get the same length, so no branch on it is mispredicted."""
-    cdef uint64_t code = <uint64_t>number << 1 ^ <uint64_t>(number >> 63)
-    if code >> 28:
-        return put_int(target, number)
-    code = code & 0x3FFF | (code & 0xFFFC000) << 2
-    target[0] = INT
-    store32(target + 1, code & 0x7F007F | (code & 0x3F803F80) << 1 | 0x808080)
-    return target + 5
 
 
 cdef class Column:

@@ -8,13 +8,15 @@ from libc.stdint cimport int64_t, uint8_t
 from fastmr._ext.base.memory cimport Buffer
 from fastmr._ext.serial.keys cimport key_to_value
 from fastmr._ext.shuffle.records cimport Record
+from fastmr._ext.table.cells cimport CELL_BYTES, MAX_ROWS, Cells
 from fastmr._ext.table.row cimport is_row
 from fastmr._ext.text.lines cimport LineCursor, TextReader, next_line, start_lines
 from fastmr._ext.text.render cimport render_json
 from fastmr._ext.text.writer cimport BufferedWriter
 
+cdef object END = object()
 
-@cython.final
+
 cdef class JsonLinesReader:
     """Iterates a split as (byte offset, value). Blank lines are skipped.
 
@@ -39,21 +41,26 @@ cdef class JsonLinesReader:
         return self
 
     def __next__(self):
+        if (value := self.next_value()) is END:
+            raise StopIteration
+        return self.offset, value
+
+    cdef object next_value(self):
         cdef bytes line
         while self.advance():
             line = self.cursor.line[:self.cursor.size]
             try:
-                return self.offset, self.parse(line)
+                return self.parse(line)
             except (ValueError, RecursionError):
                 pass
             try:
                 if not line.isspace():
-                    return self.offset, self.parse_again(line)
+                    return self.parse_again(line)
             except (ValueError, RecursionError) as error:
                 self.reader.blocks.split.reject(self.current_line(), str(error))
-        raise StopIteration
+        return END
 
-    cdef inline bint advance(self) except -1:
+    cdef bint advance(self) except -1:
         while True:
             if not next_line(&self.cursor):
                 if not self.reader.next_text():
@@ -64,6 +71,46 @@ cdef class JsonLinesReader:
                 if self.offset == <int64_t>self.reader.blocks.bom_size:
                     self.offset = 0
                 return True
+
+
+@cython.final
+cdef class JsonColumnsReader(JsonLinesReader):
+    """Gives dicts with just the `names`.
+
+    `parse_again` gives a tuple of their values, and `parse` that or what `as_tuple` makes one of.
+    """
+
+    cdef object as_tuple
+    cdef dict blank
+
+    def __init__(self, TextReader reader not None, parse, parse_again, as_tuple, names):
+        JsonLinesReader.__init__(self, reader, parse, parse_again)
+        self.as_tuple, self.blank = as_tuple, dict.fromkeys(names)
+
+    def __next__(self):
+        if (values := self.next_values()) is None:
+            raise StopIteration
+        cdef dict row = self.blank.copy()
+        cdef Py_ssize_t place
+        for place, name in enumerate(self.blank):
+            row[name] = values[place]
+        return self.offset, row
+
+    def read_columns(self, size_t memory):
+        """(Cells for each name, the number of rows), of about `memory` bytes."""
+        cdef list columns = [Cells() for _ in self.blank]
+        cdef Py_ssize_t place
+        cdef size_t rows = 0, size = 0
+        while size <= memory and rows < MAX_ROWS and (values := self.next_values()) is not None:
+            size, rows = 0, rows + 1
+            for place in range(len(columns)):
+                (<Cells>columns[place]).add_object(values[place])
+                size += (<Cells>columns[place]).encoded.size + CELL_BYTES * rows
+        return dict(zip(self.blank, columns)), rows
+
+    cdef inline tuple next_values(self):
+        value = self.next_value()
+        return None if value is END else value if type(value) is tuple else self.as_tuple(value)
 
 
 @cython.final

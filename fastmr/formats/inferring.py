@@ -16,7 +16,7 @@ class Section(NamedTuple):
 
 
 class InferringOutputFormat(OutputFormat):
-    """Its writer is a Sink that, once closed, lists its `sections`."""
+    """Its writer is a Sink that is told its memory by `allow`, and at the end has `sections`."""
 
     def common_schema(self, schemas: Sequence[bytes]) -> bytes:
         """The one that all fit. JobError if there is none."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
-from typing import IO, Any, TypedDict
+from typing import IO, Any
 
-from fastmr._ext.text.jsonl import JsonLinesReader, JsonLinesWriter
+from fastmr._ext.text.jsonl import JsonColumnsReader, JsonLinesReader, JsonLinesWriter
 from fastmr.errors import brief
 from fastmr.formats.base import InputFormat, OutputFormat, Split
 from fastmr.formats.compression import codec_named
@@ -31,7 +31,10 @@ class JsonLinesInputFormat(TextInputFormat):
 
     def read(self, split: Split) -> Iterable[tuple[Any, Any]]:
         parse = partial(_parse, self.columns)
-        return JsonLinesReader(self.lines(split), _fast_parser(self.columns) or parse, parse)
+        fast_parse, as_tuple = _fast_parser(self.columns) or (parse, tuple)
+        if self.columns is None:
+            return JsonLinesReader(self.lines(split), fast_parse, parse)
+        return JsonColumnsReader(self.lines(split), fast_parse, parse, as_tuple, self.columns)
 
 
 def _parse(columns: Names, line: bytes) -> Any:
@@ -48,20 +51,22 @@ def _parse(columns: Names, line: bytes) -> Any:
         return value
     if not isinstance(value, dict):
         raise ValueError(f"expected a JSON object, found {brief(text)}")
-    return {name: value.get(name) for name in columns}
+    return tuple(map(value.get, columns))
 
 
 @cache
-def _fast_parser(columns: Names) -> Callable[[bytes], Any] | None:
+def _fast_parser(columns: Names) -> tuple[Callable[[bytes], Any], Callable[[Any], Any]] | None:
+    """With the function that makes a tuple of the columns that it gives."""
     try:
-        from msgspec.json import Decoder
+        import msgspec
     except ImportError:
         return None
-    if columns is None:
-        return Decoder().decode
-    decode = Decoder(TypedDict("Row", dict.fromkeys(columns, Any), total=False)).decode  # type: ignore[operator]
-    blank = dict.fromkeys(columns)
-    return lambda line: blank | decode(line)
+    names = {f"column{at}": name for at, name in enumerate(columns or ())}
+    try:
+        row = msgspec.defstruct("Row", [(field, Any, None) for field in names], rename=names)
+    except ValueError:  # a name has a character that JSON escapes
+        return None
+    return msgspec.json.Decoder(row if columns else Any).decode, msgspec.structs.astuple
 
 
 class JsonLinesOutputFormat(OutputFormat):

@@ -43,6 +43,13 @@ def test_columns_offsets_and_blank_lines(library, write):
     assert repr(records) == repr([(0, {"a": None, "b": "\ud800"}), (34, {"a": 1, "b": None})])
 
 
+@pytest.mark.parametrize("name", ["a b", "é", "", 'say "x"\n', "__class__"])
+def test_any_name_can_be_a_column(write, name):
+    lines = [json.dumps({name: 1, "b": 2}, ensure_ascii=is_ascii) for is_ascii in (False, True)]
+    rows = read(write("a.jsonl", "\n".join(lines)), columns=[name])
+    assert [row for _, row in rows] == [{name: 1}] * 2
+
+
 @pytest.mark.parametrize("line", ['{"a": 1', '{"a": 1} {"a": 2}', "[1]", '{"b": tru}', "[" * 10**5])
 def test_a_bad_line_is_named(library, write, line):
     with pytest.raises(RecordError, match=r"a\.jsonl:3: "):

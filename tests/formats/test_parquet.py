@@ -2,6 +2,7 @@ import datetime
 import io
 from decimal import Decimal
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -181,6 +182,31 @@ def test_a_given_schema(value, kind, stored):
 def test_a_given_schema_never_loses_a_value(row, kind):
     with pytest.raises(JobError, match=r"column '[ab]'"):
         written([row], {"a": kind})
+
+
+def test_a_table_goes_out_with_its_own_types(tmp_path):
+    def mapper(key, value, context):
+        numbers = np.zeros(2, np.int32)
+        context.write(None, {"n": None, "s": "first"})
+        for numbers[:] in 1, 2:
+            times = pa.array(numbers.astype(np.int64), pa.timestamp("ns"))
+            context.write_many(None, pa.table({"n": numbers, "at": times, "s": ["a", None]}))
+        context.write_many(None, pl.DataFrame({"s": ["last"]}))
+
+    job = fastmr.Job(mapper, reducers=0, output_format=ParquetOutputFormat())
+    result = job.run(fastmr.Records([(0, 0)]), tmp_path / "out", executor="inline")
+    table = pq.read_table(tmp_path / "out")
+    assert table.schema.types == [pa.int32(), pa.large_string(), pa.timestamp("ns")]
+    assert table["n"].to_pylist() == [None, 1, 1, 2, 2, None]
+    assert table["s"].to_pylist() == ["first", "a", None, "a", None, "last"]
+    assert result.counters["MAP_OUTPUT_RECORDS"] == 6
+
+
+def test_row_groups_fit_the_memory_budget(tmp_path):
+    rows = [{"text": f"{at:01000}"} for at in range(10_000)]
+    write_rows(rows, tmp_path / "out", memory="32M", executor="inline")
+    for part in map(pq.read_metadata, (tmp_path / "out").glob("part-*")):
+        assert part.row_group(0).total_byte_size < 6 << 20
 
 
 def test_a_result_in_a_partition_folder_keeps_its_pairs(tmp_path):

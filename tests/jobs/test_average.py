@@ -81,6 +81,14 @@ def test_what_could_be_misread_is_refused(write, text, message):
         fastmr.average(write("scores", text))
 
 
+def test_quoted_fields_of_a_wider_table(write):
+    rows = '"x","Ann","1",""\n"","Bo ""B""",2,"a""b"\n"x,y", "Ann" ,3,5" disk\n' * 20
+    short = ['"x,Cy",4,z', '"x"",Cy",4,z', 'x,Cy,4,"z']
+    path = write("wide", "a,who,score,note\n" + rows + "\n".join(short))
+    result = fastmr.average(path, key="who", value="score", max_bad_records=3)
+    assert (dict(result), len(result.bad_records)) == ({"Ann": 2, 'Bo "B"': 2}, 3)
+
+
 def test_a_wider_table_points_to_the_options(write):
     with pytest.raises(RecordError, match="--key and --value"):
         fastmr.average(write("a", "name,score,note\nAnn,90,good\n"))

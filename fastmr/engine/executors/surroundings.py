@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 # Workers already fill the cores, so libraries should not add threads of their own.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# pyarrow's own allocator holds on to some 50 MB, whatever the budget.
+_PLAIN_MEMORY = {"ARROW_DEFAULT_MEMORY_POOL": "system"}
 _LOCALE_PARTS = (_locale.LC_NUMERIC, _locale.LC_MONETARY, _locale.LC_TIME, _locale.LC_COLLATE)
 
 
@@ -40,7 +42,7 @@ def current_surroundings(workspace: str | None = None) -> Surroundings:
     return Surroundings(
         workspace or os.getcwd(),
         [os.path.abspath(path) for path in [*sys.path, workspace] if path is not None],
-        {**_ONE_THREAD, **os.environ, "PYTHONHASHSEED": "0"},
+        {**_ONE_THREAD, **_PLAIN_MEMORY, **os.environ, "PYTHONHASHSEED": "0"},
         list(sys.argv),
         _decimal_context(),
         {part: _locale.setlocale(part) for part in _LOCALE_PARTS},

@@ -89,6 +89,8 @@ def writing(
         stream = output_format.codec.writer(file) if output_format.codec else file
         writer = output_format.writer(stream)
         sink = writer if isinstance(writer, Sink) else ObjectWriter(writer)
+        if hasattr(sink, "allow"):  # it holds rows back
+            sink.allow(attempt.memory // 8)
         yield sink
         sink.close()
         if output_format.concatenates:

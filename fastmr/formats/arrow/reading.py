@@ -2,9 +2,11 @@
 
 import os
 import tempfile
+import weakref
 from collections.abc import Iterator
 from typing import Any
 
+from fastmr._ext.table.dicts import DictsReader
 from fastmr.errors import UsageError
 from fastmr.formats.arrow.library import load_pyarrow
 from fastmr.formats.base import InputFormat, Split
@@ -23,19 +25,15 @@ class ColumnarInputFormat(InputFormat):
         raise NotImplementedError
 
     def read(self, split: Split) -> Iterator[tuple[Any, Any]]:
-        split.reader = place = _Place()
+        reader = DictsReader(self._as_lists(split))
+        split.reader = weakref.proxy(reader)
+        return reader
+
+    def _as_lists(self, split: Split) -> Iterator[tuple[int, int, dict[str, list[Any]]]]:
         for first, batch in self.batches(split, _FILE_BYTES):
             for start in range(0, len(batch), _ROWS_AS_OBJECTS):
-                rows = batch.slice(start, _ROWS_AS_OBJECTS).to_pylist()
-                for place.row, row in enumerate(rows, first + start):
-                    yield place.row, row
-
-
-class _Place:
-    row = 0
-
-    def current_line(self) -> int:
-        return self.row + 1
+                some = batch.slice(start, _ROWS_AS_OBJECTS)
+                yield first + start, len(some), some.to_pydict()
 
 
 class ArrowStreamFormat(ColumnarInputFormat):

@@ -1,6 +1,7 @@
 """Finds the schema that several inferred ones all fit, and gives batches that schema."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import Any
 
 from fastmr.formats.arrow.library import load_pyarrow
@@ -14,7 +15,7 @@ def widest(schemas: Iterable[Any]) -> Any:
     seen: dict[str, Any] = {}
     for schema in distinct:
         for name, kind in _leaves(schema, ""):
-            if not _may_mix(seen.setdefault(name, kind), kind):
+            if seen.setdefault(name, kind) != kind and not _may_mix(seen[name], kind):
                 raise ValueError(f"column {name!r}: it mixes {seen[name]} and {kind}")
     try:
         return pa.unify_schemas(distinct, promote_options="permissive")
@@ -32,11 +33,27 @@ def _leaves(fields: Any, prefix: str) -> Iterator[tuple[str, Any]]:
             yield prefix + field.name, kind
 
 
-def _may_mix(one: Any, other: Any) -> bool:
-    """Only numbers do. pyarrow would also make bytes of strings."""
+def _families() -> list[tuple[Callable[[Any], bool], ...]]:
+    """The types that one column may mix. pyarrow would also make bytes of strings."""
     types = load_pyarrow().types
-    checks = types.is_integer, types.is_floating, types.is_decimal
-    return one == other or all(any(check(kind) for check in checks) for kind in (one, other))
+    return [
+        (types.is_integer, types.is_floating),
+        (types.is_integer, types.is_decimal),
+        (types.is_string, types.is_large_string),
+        (types.is_binary, types.is_large_binary),
+        *((check,) for check in (types.is_boolean, types.is_date, types.is_time)),
+        *((check,) for check in (types.is_timestamp, types.is_duration, types.is_null)),
+    ]
+
+
+def _may_mix(*kinds: Any) -> bool:
+    return any(all(any(check(kind) for check in own) for kind in kinds) for own in _families())
+
+
+@cache
+def is_plain(kind: Any) -> bool:
+    """Whether it is flat, and can share a column with the type that its Python values get."""
+    return _may_mix(kind)
 
 
 def conform(batch: Any, schema: Any) -> Any:

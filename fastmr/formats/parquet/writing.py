@@ -10,16 +10,18 @@ from fastmr._ext.table.gatherer import RowGatherer
 from fastmr.errors import JobError, UsageError
 from fastmr.formats.arrow.building import pair_schema, to_batch
 from fastmr.formats.arrow.library import load_pyarrow, require_pyarrow
-from fastmr.formats.arrow.schemas import conform, widest
+from fastmr.formats.arrow.schemas import conform, is_plain, widest
 from fastmr.formats.base import InputFormat
 from fastmr.formats.inferring import InferringOutputFormat, Section
 from fastmr.formats.parquet.reading import ParquetInputFormat
 from fastmr.formats.rows import RowsAsRecords
 
 COMPRESSIONS = ("snappy", "zstd", "gzip", "lz4", "brotli", "none")
-_GROUP_BYTES = 8 << 20  # of rows held in Arrow's form before they are written
-_ALL_GROUPS_BYTES = 32 << 20  # in one process, which may write many named outputs
-_BATCHES_PER_GROUP = 8
+_GROUP_BYTES = 32 << 20  # of rows held in Arrow's form before they are written
+_BATCH_BYTES = 2 << 20
+_ARRAY_BYTES = 512  # that an array takes besides its values
+_BATCH_ROWS = 1 << 14
+_DICTIONARY_BYTES = 256 << 10  # past this, a column of a row group is stored plainly
 
 
 class ParquetOutputFormat(InferringOutputFormat):
@@ -89,7 +91,11 @@ class _File:
         self.schema, self._stream, self._start = schema, stream, stream.tell()
         self._stored = schema or pair_schema()  # without a column, rows could not be counted
         self._writer = ParquetWriter(
-            stream, self._stored, compression=compression, write_page_checksum=True
+            stream,
+            self._stored,
+            compression=compression,
+            dictionary_pagesize_limit=_DICTIONARY_BYTES,
+            write_page_checksum=True,
         )
         # If the job fails, pyarrow would still try to finish the file, and print its own error.
         finalize(self, setattr, self._writer, "is_open", False)
@@ -113,28 +119,57 @@ class _Writer(RowGatherer):
         self._bytes = 0
         self.sections: list[Section] = []
         self._open.add(self)
-        super().__init__(self._group_bytes() // _BATCHES_PER_GROUP)
+        self._allowance = _GROUP_BYTES
+        super().__init__(_BATCH_BYTES)
+
+    def allow(self, memory: int) -> None:
+        """What all of the task's writers may hold, as it may have many named outputs."""
+        self._allowance = memory
+        self.memory = min(self._group_bytes() // 4, _BATCH_BYTES)
 
     def _group_bytes(self) -> int:
-        return min(_GROUP_BYTES, _ALL_GROUPS_BYTES // len(self._open))
+        return min(_GROUP_BYTES, self._allowance // len(self._open))
+
+    def takes_rows(self, rows: Any) -> bool:
+        """Whether `write_rows` can store this Arrow array with its own types."""
+        pa = load_pyarrow()
+        if not (pa.types.is_struct(rows.type) and rows.type.num_fields) or rows.null_count:
+            return False
+        if self._schema is not None:
+            return bool(rows.type == pa.struct(self._schema))
+        names = {field.name for field in rows.type if is_plain(field.type)}
+        return len(names) == len(rows.type)
+
+    def write_rows(self, rows: Any) -> int:
+        """Returns the size of their values."""
+        pa, size = load_pyarrow(), 0
+        self.drain()
+        with _explained():
+            for start in range(0, len(rows), _BATCH_ROWS):
+                # A copy, as an array may share its memory with one of NumPy that is reused.
+                own = pa.concat_arrays([rows.slice(start, _BATCH_ROWS)])
+                own.validate(full=True)
+                size += sum(map(_size_of_values, columns := own.flatten()))
+                self._add(pa.RecordBatch.from_arrays(columns, [field.name for field in own.type]))
+        return size
 
     def drain(self) -> None:
-        with _explained():
-            self._convert()
-            if self._bytes >= self._group_bytes():
-                self._write_group()
-        self.memory = self._group_bytes() // _BATCHES_PER_GROUP
+        if len(self):
+            with _explained():
+                self._add(to_batch(*self.take(), self._schema))
+            self.allow(self._allowance)
 
     def close(self) -> None:
+        self.drain()
         with _explained():
-            self._convert()
             self.sections.append(self._write_group().close())
         self._open.discard(self)
 
-    def _convert(self) -> None:
-        if len(self):
-            self._batches.append(batch := to_batch(*self.take(), self._schema))
-            self._bytes += batch.get_total_buffer_size() + len(batch)
+    def _add(self, batch: Any) -> None:
+        self._batches.append(batch)
+        self._bytes += batch.get_total_buffer_size() + _ARRAY_BYTES * batch.num_columns
+        if self._bytes >= self._group_bytes():
+            self._write_group()
 
     def _write_group(self) -> _File:
         schema = self._schema
@@ -148,6 +183,13 @@ class _Writer(RowGatherer):
         self._file.write_group(self._batches)
         self._batches, self._bytes = [], 0
         return self._file
+
+
+def _size_of_values(array: Any) -> int:
+    """Unlike `nbytes`, it adds up alike however the rows are cut into batches."""
+    if hasattr(array, "total_values_length"):
+        return int(array.total_values_length)
+    return len(array) * 8
 
 
 class _Window(io.RawIOBase):
