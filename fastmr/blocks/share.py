@@ -71,7 +71,7 @@ class Share:
     def column(self, block: Block, name: str, dtype: np.dtype[Any]) -> NDArray[Any]:
         key, size = (block.start, name), len(block.rows) * dtype.itemsize
         if key not in self._columns:
-            fits = self._may_keep(size) or not self.may_spill
+            fits = self._make_room(size) or not self.may_spill
             self._columns[key] = np.zeros(len(block.rows), dtype) if fits else self._extend(size)
         column = self._columns[key]
         if not isinstance(column, int):
@@ -84,6 +84,14 @@ class Share:
         fits = self._kept + size <= room
         self._kept += size * fits
         return fits
+
+    def _make_room(self, size: int) -> bool:
+        """Rows give way, as they are only read, and so cheaper to map again."""
+        while not self._may_keep(size):
+            if self._table.is_borrowed or not self._rows:
+                return False
+            self._kept -= self._rows.popitem()[1].nbytes
+        return True
 
     def _extend(self, size: int) -> int:
         """Zeros are really written, as a full disk under a mapping would end the process."""

@@ -38,8 +38,8 @@ def plan_parts(
 
 
 def _band_cost(run: Run, join: Join, total: int) -> int:
-    workers = run.planning.workers
-    if join.is_tiled or not join.is_resident:  # each band reads all of the right operand
-        return total // workers + _MIN_COST
-    most = min(_MAX_COST, run.planning.task_memory // _BYTES_PER_COST)
-    return max(_MIN_COST, min(total // (8 * workers), most))
+    workers, buffered = run.planning.workers, run.planning.task_memory // _BYTES_PER_COST
+    if join.is_resident and not join.is_tiled:
+        return max(_MIN_COST, min(total // (8 * workers), _MAX_COST, buffered))
+    even = total // workers + _MIN_COST  # as each band reads all of the right operand
+    return max(_MIN_COST, min(even, buffered)) if join.picks_rows and not join.is_tiled else even

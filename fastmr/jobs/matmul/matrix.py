@@ -79,6 +79,10 @@ class Matrix:
         return self.cells / max(self.height * self.width, 1)
 
     @property
+    def size(self) -> int:
+        return sum(block.size for block in self.blocks)
+
+    @property
     def files(self) -> dict[str, int]:
         return {block.place: block.size for block in self.blocks if isinstance(block.place, str)}
 

@@ -28,7 +28,8 @@ class Multiplication:
         self._left = matrices[0]
         borrowed = {path for operand in operands for path in operand.borrowed}
         self._files = {path for matrix in matrices for path in matrix.files} - borrowed
-        join = Join(self._left, matrices[-1], run.planning.task_memory)
+        sharers = run.planning.workers if run.shares_scratch else 1
+        join = Join(self._left, matrices[-1], run.planning.task_memory, sharers)
         self._join = run.pack(join)
         self._parts = plan_parts(run, self._left, join, self._join, self.frame.rows.size, reducers)
 

@@ -70,6 +70,20 @@ def test_results_do_not_depend_on_the_run(shape, write, joins):
     assert shape == "repeats" or not joins[-1].is_resident
 
 
+@pytest.mark.parametrize("step", [1, 10**12])
+@pytest.mark.parametrize("crowded", [False, True])
+def test_bands_pick_the_right_rows_that_they_meet(step, crowded, write, joins, monkeypatch):
+    """Where a band meets more of them than fit, it streams the right operand after all."""
+    picked, pick = [], join.Join._pick_rows
+    monkeypatch.setattr(join.Join, "_pick_rows", lambda *a: picked.append(pick(*a)) or picked[-1])
+    inner = upto(20_000, step)
+    a, b = scatter(upto(9000), inner, 15_000, 1), scatter(inner, upto(10**6), 60_000, 2)
+    a += scatter([7], inner, 20_000 * crowded, 3)
+    text = printed(write("a", as_text(a)), write("b", as_text(b)), memory="2M")
+    assert text.splitlines() == as_text(product_of(a, b)).splitlines()
+    assert any(picked) and all(picked) != crowded
+
+
 @pytest.mark.parametrize("level", cpu_levels())
 def test_the_accumulators_of_each_cpu_level(level, write, monkeypatch):
     for name in ("dense", "sorting"):
