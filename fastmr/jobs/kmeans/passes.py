@@ -1,5 +1,6 @@
 """The map side of k-means: what workers do with their blocks."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,14 +9,15 @@ from numpy.typing import NDArray
 from fastmr._ext.base.system import load_simd
 from fastmr.blocks.rounds import BlockSet
 from fastmr.blocks.share import Block, Share
-from fastmr.blocks.tables import Table
+from fastmr.blocks.tables import ArrayTable, Table
 from fastmr.engine.run import Run
 from fastmr.jobs.kmeans.precision import Floats, Precision, measures
 
 Labels = NDArray[np.int32]
 Integers = NDArray[np.int64]
-# In multiplications: what a point costs besides its scores, and the least that is worth a worker.
-_POINT_WORK, _SHARE_WORK = 300, 20_000_000
+# A round's costs in multiplications: a point's besides its scores; the driver's for each worker;
+# and the driver's for each number of that worker's sums, from a thread and from a process.
+_POINT_COST, _SHARE_COST, _THREAD_SUM_COST, _PROCESS_SUM_COST = 300, 7_500_000, 150, 2000
 nearest = load_simd("fastmr._ext.kmeans.nearest_simd")
 
 
@@ -27,8 +29,13 @@ class Aim(NamedTuple):
 
 
 def deal_out(run: Run, table: Table, k: int) -> BlockSet:
-    count, width = table.shape
-    return BlockSet(run, table, count * (width * k + _POINT_WORK) // _SHARE_WORK + 1)
+    """To as many workers as make a round shortest, since the driver hears them one at a time."""
+    if not run.shares_scratch:  # the rows may need the memory and disks of all nodes
+        return BlockSet(run, table)
+    count, numbers = table.shape[0], k * table.shape[1]
+    sum_cost = _THREAD_SUM_COST if isinstance(table, ArrayTable) else _PROCESS_SUM_COST
+    workers = math.sqrt(count * (numbers + _POINT_COST) / (_SHARE_COST + sum_cost * numbers))
+    return BlockSet(run, table, max(round(workers), 1))
 
 
 class _Assignment:
@@ -94,10 +101,18 @@ class Ranked(NamedTuple):
     priorities: Floats
 
 
+def _top(priorities: Floats, count: int) -> Integers:
+    """The places of the `count` highest, and of any that tie with those."""
+    if len(priorities) <= count:
+        return np.arange(len(priorities))
+    return np.flatnonzero(priorities >= np.partition(priorities, -count)[-count])
+
+
 def highest(parts: list[Ranked], count: int) -> Ranked:
     """By falling priority, and then by number."""
     numbers, labels, distances, priorities = map(np.concatenate, zip(*parts, strict=True))
-    order = np.lexsort((numbers, -priorities))[:count]
+    top = _top(priorities, count)
+    order = top[np.lexsort((numbers[top], -priorities[top]))[:count]]
     return Ranked(numbers[order], labels[order], distances[order], priorities[order])
 
 
@@ -118,8 +133,7 @@ def rank_points(
             draws = 1 - np.random.default_rng([seed, block.start]).random(len(distances))
             priorities = (distances + floor) / draws
         chosen = np.flatnonzero(priorities > bar)
-        if len(chosen) > count:
-            chosen = np.flatnonzero(priorities >= np.partition(priorities, -count)[-count])
+        chosen = chosen[_top(priorities[chosen], count)]
         labels = _labels(block)[chosen]
         parts.append(Ranked(block.start + chosen, labels, distances[chosen], priorities[chosen]))
         if sum(len(part.numbers) for part in parts) >= 2 * count:
