@@ -20,6 +20,7 @@ _EXPORTS = {
     "fastmr.formats.memory": "Records",
     "fastmr.formats.parquet": "ParquetInputFormat ParquetOutputFormat",
     "fastmr.formats.sequence": "SequenceFileInputFormat SequenceFileOutputFormat",
+    "fastmr.formats.table": "TableInputFormat",
     "fastmr.formats.text": "KeyValueTextInputFormat TextInputFormat TextOutputFormat",
     "fastmr.include": "get_include",
     "fastmr.inputs": "Input",

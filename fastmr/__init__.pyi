@@ -36,6 +36,7 @@ from fastmr.formats.sequence import (
     SequenceFileInputFormat as SequenceFileInputFormat,
     SequenceFileOutputFormat as SequenceFileOutputFormat,
 )
+from fastmr.formats.table import TableInputFormat as TableInputFormat
 from fastmr.formats.text import (
     KeyValueTextInputFormat as KeyValueTextInputFormat,
     TextInputFormat as TextInputFormat,

@@ -82,9 +82,15 @@ cdef class Dialect:
         return float(field if number is None else number)
 
     def to_int(self, str field not None):
-        if type(number := self.number(field)) is not int:
-            raise ValueError(self.complain(field) if number is None else "expected an integer")
-        return number
+        """Also of `3.0`, as pandas writes the integers of a column that has gaps."""
+        if type(number := self.number(field)) is int:
+            return number
+        if number is None or (marks_shown(field.strip()) == ".," and not self.is_declared):
+            raise ValueError(self.complain(field.strip()))
+        whole, _, fraction = self._respell(field).partition(b".")
+        if fraction.strip(b"0") or not whole.lstrip(b"+-").isdigit():
+            raise ValueError(f"expected an integer, found {brief(field)}")
+        return int(whole)
 
     cdef str complain(self, str text):
         if marks_shown(text) == ".,":

@@ -228,7 +228,8 @@ cdef class RowReader:
             return False
         cdef size_t count = self.dialect.cut(self.cursor.line, self.cursor.size), filled = count
         if not count:
-            return self.refuse("a quote is not closed on its line")
+            return self.refuse("a quote is not closed on its line; "
+                               "only CsvInputFormat reads fields with line breaks")
         while filled and not self.dialect.fields[filled - 1].size:
             filled -= 1
         if filled and not filled <= self._fields <= count:

@@ -2,13 +2,14 @@
 
 import io
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import IO, Any, Protocol
 
 from fastmr.errors import JobError, UsageError
 
 _CHUNK_BYTES = 128 << 10
 _WHOLE_CHUNK_BYTES = 2 << 20
+_HEADER_BYTES = 16 << 10  # ISA-L misreads some gzip headers that reach it in two pieces
 _JAVA_PACKAGE = "org.apache.hadoop.io.compress."
 
 
@@ -62,69 +63,56 @@ class Codec:
 
     def decompress(self, data: bytes, limit: int) -> bytes:
         """Whole members. ValueError if they are damaged, or hold over `limit` bytes."""
-        chunks, unused, source, size = [], b"", io.BytesIO(data), len(data)
-        room = min(16 * size + 4096, _WHOLE_CHUNK_BYTES)  # a library allocates it all up front
-        # Fed in slices, as each member copies all the input that it leaves unused.
-        while data := unused or source.read(_WHOLE_CHUNK_BYTES):
+        chunks = []
+        room = min(16 * len(data) + 4096, _WHOLE_CHUNK_BYTES)  # a library allocates it all up front
+        for chunk in self.unpack(io.BytesIO(data).read, room, b"") if data else ():
+            if (limit := limit - len(chunk)) < 0:
+                raise ValueError(f"its {self.name} data unpacks to more than fastmr's limit")
+            chunks.append(chunk)
+        return b"".join(chunks)
+
+    def unpack(self, read: Callable[[int], bytes], room: int, padding: bytes) -> Iterator[bytes]:
+        """Members one after another, in chunks of up to `room` bytes. ValueError if they are bad.
+
+        The libraries' own file classes take a damaged later member for trailing junk, and stop.
+        """
+        data = read(_CHUNK_BYTES)
+        if not data and self.padding:  # Hadoop's framing has no mark, so there no bytes are whole
+            raise ValueError(f"its {self.name} data is cut off")
+        while data:
             member = self.decompressor()
             while not member.eof:
-                if not data and member.needs_input:
-                    data = source.read(_WHOLE_CHUNK_BYTES)
+                is_dry = not data and member.needs_input and not (data := read(_CHUNK_BYTES))
                 try:
-                    chunks.append(member.decompress(data, room))
+                    plain, data = member.decompress(data, room), b""
                 except Exception as error:  # each library has its own kind
                     raise ValueError(f"not valid {self.name}: {error}") from None
-                if (limit := limit - len(chunks[-1])) < 0:
-                    raise ValueError(f"its {self.name} data unpacks to more than fastmr's limit")
-                if not (data or chunks[-1] or member.eof or source.tell() < size):
+                if plain:
+                    yield plain
+                elif is_dry and not member.eof:
                     raise ValueError(f"its {self.name} data is cut off")
-                data = b""
-            unused = member.unused_data
-        return b"".join(chunks)
+            data = member.unused_data.lstrip(padding)
+            while len(data) < _HEADER_BYTES and (more := read(_CHUNK_BYTES)):
+                data = (data + more).lstrip(padding)
 
 
 class _MemberReader(io.RawIOBase):
-    """Reads members one after another.
-
-    The libraries' own file classes take a damaged later member for trailing junk, and stop.
-    """
-
     def __init__(self, codec: Codec, stream: IO[bytes], name: str) -> None:
-        self._codec, self._stream, self._name = codec, stream, name
-        self._member = codec.decompressor()
-        # Hadoop's framing has no mark of its own, so there a file of no bytes is whole.
-        self._is_empty = not (codec.padding or stream.peek(1))  # type: ignore[attr-defined]
+        self._stream, self._name = stream, name
+        self._chunks = codec.unpack(stream.read, _CHUNK_BYTES, codec.padding)
+        self._plain = memoryview(b"")
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        plain = b""
-        while not plain and len(buffer) and not self._is_empty:
-            data = b""
-            if self._member.eof:
-                if not (data := self._start_of_next_member()):
-                    break
-                self._member = self._codec.decompressor()
-            elif self._member.needs_input:
-                data = self._stream.read(_CHUNK_BYTES)
-            try:
-                plain = self._member.decompress(data, len(buffer))
-            except Exception as error:  # each library has its own kind
-                raise JobError(f"{self._name}: not valid {self._codec.name}: {error}") from None
-            if not (data or plain or self._member.eof) and self._at_end():
-                raise JobError(f"{self._name}: this {self._codec.name} file is cut off")
-        buffer[: len(plain)] = plain
-        return len(plain)
-
-    def _at_end(self) -> bool:
-        return self._member.needs_input and not self._stream.peek(1)  # type: ignore[attr-defined]
-
-    def _start_of_next_member(self) -> bytes:
-        data = self._member.unused_data.lstrip(self._codec.padding)
-        while not data and (more := self._stream.read(_CHUNK_BYTES)):
-            data = more.lstrip(self._codec.padding)
-        return data
+        try:
+            plain = self._plain or memoryview(next(self._chunks, b""))
+        except ValueError as error:
+            raise JobError(f"{self._name}: {error}") from None
+        size = min(len(buffer), len(plain))
+        buffer[:size], self._plain = plain[:size], plain[size:]
+        return size
 
     def close(self) -> None:
         self._stream.close()
@@ -156,6 +144,12 @@ def _module(name: str) -> Any:
 def _inflater(container: str) -> Any:
     library = _module("isal.igzip_lib")
     return library.IgzipDecompressor(flag=getattr(library, container))
+
+
+def _zstd_compressor() -> Any:
+    """With a checksum, as the zstd command writes."""
+    library = _module(_ZSTD)
+    return library.ZstdCompressor(options={library.CompressionParameter.checksum_flag: 1})
 
 
 def _framed(name: str, java_name: str) -> Codec:
@@ -197,7 +191,7 @@ CODECS = [
         ".zst",
         "ZStandardCodec",
         lambda: _module(_ZSTD).ZstdDecompressor(),
-        lambda: _module(_ZSTD).ZstdCompressor(),
+        _zstd_compressor,
     ),
     Codec(
         "deflate",

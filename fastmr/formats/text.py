@@ -47,13 +47,18 @@ class TextInputFormat(InputFormat):
         return changed
 
     @property
+    def _cuts_at_marks(self) -> bool:
+        """Whether the bytes are cut at other places than line ends before they are decoded."""
+        return self.delimiter is not None
+
+    @property
     def _is_recoded(self) -> bool:
         """Whether the file is turned into UTF-8 before it is cut into records."""
         if self.encoding == "utf-8":
             return False
         # In Shift JIS and its kin, a delimiter's byte may be the second half of a character.
         wide = len("一".encode(self.encoding, "replace")) > 1
-        return not keeps_ascii(self.encoding) or (wide and self.delimiter is not None)
+        return not keeps_ascii(self.encoding) or (wide and self._cuts_at_marks)
 
     def splits(self, file: Split, size: int) -> Iterable[Split]:
         if file.size <= size:

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import fastmr
+from fastmr.formats import compression
 from tests.support import parts
 
 if sys.version_info >= (3, 14):
@@ -41,6 +42,23 @@ def test_a_damaged_second_member_is_not_taken_for_the_end(extension, library, wr
     member = library.compress(b"one line\n")
     with pytest.raises(fastmr.JobError, match="not valid"):
         LINES.run(write(f"in.{extension}", member + b"?" + member[1:]))
+
+
+@pytest.mark.parametrize("before", range(1, 20, 3))
+def test_a_gzip_header_that_lies_across_two_reads(write, before):
+    first, plain = gzip.compress(b"one\n"), gzip.compress(b"two\n")
+    second = plain[:3] + b"\x18" + plain[4:10] + b"name\0comment\0" + plain[10:]
+    path = write("in.gz", first.ljust(compression._CHUNK_BYTES - before, b"\0") + second)
+    assert [line for _, line in LINES.run(path)] == ["one", "two"]
+
+
+@pytest.mark.parametrize("name", LIBRARIES)
+def test_output_has_a_checksum(name):
+    codec, data = compression.codec_named(name), random.Random(2).randbytes(1000)
+    packed = bytearray(codec.compress(data))
+    packed[len(packed) // 2] ^= 1
+    with pytest.raises(ValueError, match=r"not valid|cut off"):
+        codec.decompress(bytes(packed), 1 << 20)
 
 
 def test_gzip_checksums_are_checked(write):

@@ -85,6 +85,21 @@ def test_encodings_and_compression(write, encoding):
         assert read(path, 3, encoding=encoding) == [{"é": "ü\r\n€", "b": "1"}]
 
 
+def test_integers_with_a_zero_fraction(write):
+    path = write("rows.csv", f"n\n3.0\n-{2**62 + 1}.00\n")
+    assert read(path, types={"n": int}) == [{"n": 3}, {"n": -(2**62) - 1}]
+    for text, message in ("3.5", "an integer, found '3.5'"), ("1.000", "decimal="), ("1e3", "1e3"):
+        with pytest.raises(RecordError, match=message):
+            read(write("rows.csv", f"n\n{text}\n"), types={"n": int})
+
+
+@pytest.mark.parametrize("encoding", ["shift_jis", "gbk"])
+def test_a_separator_may_be_half_of_a_character(write, encoding):
+    text = b"\x83|".decode(encoding)
+    path = write("rows.csv", f"a|b\n{text}|1\n".encode(encoding))
+    assert read(path, encoding=encoding) == [{"a": text, "b": "1"}]
+
+
 def test_options(write):
     path = write("rows.csv", '1,"x\n2,2024-01-31\n')
     assert read(path, header=False, quote=None)[0] == {"1": "1", "2": '"x'}

@@ -43,6 +43,13 @@ def test_chosen_columns_and_partition_folders(tmp_path, columns):
     assert sorted((row for _, row in result), key=str) == sorted(expected, key=str)
 
 
+def test_a_file_as_spark_and_pandas_write_it(tmp_path):
+    rows = [{"until": datetime.datetime(9999, 12, 31)}]
+    path = tmp_path / "rows.parquet.gzip"
+    pq.write_table(pa.Table.from_pylist(rows), path, compression="gzip", flavor="spark")
+    assert list(fastmr.Job(input_format=ParquetInputFormat).run(path)) == list(enumerate(rows))
+
+
 def test_errors_name_the_file(path, write):
     with pytest.raises(JobError, match="has no column 'nme'"):
         fastmr.Job(input_format=ParquetInputFormat(["nme"])).run(path)

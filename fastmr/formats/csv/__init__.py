@@ -55,6 +55,10 @@ class CsvInputFormat(TextInputFormat):
         self.header, self.quote, self.decimal = header, quote or None, as_decimal(decimal)
         self.columns, self.types = column_names(columns), dict(types or {})
 
+    @property
+    def _cuts_at_marks(self) -> bool:
+        return self.separator not in (",", "\t")  # no encoding has these within a character
+
     def splits(self, file: Split, size: int) -> Iterable[Split]:
         if file.size > size:  # a small file is settled by the task that reads it
             file.layout = self._settle(file)

@@ -5,6 +5,7 @@ from typing import IO, Any
 
 from fastmr._ext.table.cells import Cells
 from fastmr.errors import JobError, brief
+from fastmr.formats import storage
 from fastmr.formats.arrow.building import to_batch
 from fastmr.formats.arrow.library import load_pyarrow, require_pyarrow
 from fastmr.formats.arrow.reading import ColumnarInputFormat
@@ -39,7 +40,8 @@ class ParquetInputFormat(ColumnarInputFormat):
 
     def batches(self, split: Split, memory: int) -> Iterator[tuple[int, Any]]:
         pa = load_pyarrow()
-        with split.open() as stream:
+        # A name such as `rows.parquet.gzip` tells of the codec inside the file.
+        with storage.open_input(split.path, split.on_read, split.end) as stream:
             try:
                 yield from self._batches(split, stream, memory)
             except (pa.ArrowException, OSError) as error:
@@ -65,6 +67,7 @@ class ParquetInputFormat(ColumnarInputFormat):
             read_dictionary=[name for name in self.dictionary or () if name in stored],
             buffer_size=max(min(memory // max(len(leaves), 1), _MAX_READ_BYTES), _MIN_READ_BYTES),
             pre_buffer=False,
+            coerce_int96_timestamp_unit="us",  # as nanoseconds, the year 9999 would wrap around
             page_checksum_verification=True,
         )
         row_bytes = None
