@@ -7,6 +7,8 @@ from bench.goals import Goal, peer, read_output, same_numbers
 from fastmr.bench.workloads import points
 
 LOW, MIDDLE, HIGH, MANY, UNIFORM = points.WORKLOADS
+TINY = points.workload("kmeans-150", 150, 4, 3)
+SMALL = points.workload("kmeans-10k", 10_000, 16, 16)
 
 
 def whole(library, precision):
@@ -55,4 +57,5 @@ GOALS = [
         for kind in ("float32", "float64")
     ),
     *(in_memory(shape, 1, "float32") for shape in (MANY, UNIFORM)),
+    *(in_memory(shape, 1, "float64") for shape in (TINY, SMALL)),
 ]

@@ -5,7 +5,10 @@ import time
 import numpy as np
 import polars as pl
 
+from bench.peers.calls import warm_timing
+
 ROUNDS = 20
+_FEW_POINTS = 10_000  # their fit is too short to time once
 
 
 def _load(path, precision):
@@ -37,13 +40,18 @@ def _fastmr():
     return lambda points, start: kmeans(points, init=start, max_iter=ROUNDS).centroids
 
 
+def _first_timing(call):
+    started = time.perf_counter()
+    result = call()
+    return time.perf_counter() - started, result
+
+
 def cluster(inputs, output, library, precision, k):
     """Leaves the seconds of the fit alone in a file beside the output."""
     fit = {"sklearn": _sklearn, "fastmr": _fastmr}[library]()
     points = _load(inputs[0], precision)
-    started = time.perf_counter()
-    centroids = fit(points, points[: int(k)].copy())
-    seconds = time.perf_counter() - started
+    timing = warm_timing if len(points) <= _FEW_POINTS else _first_timing
+    seconds, centroids = timing(lambda: fit(points, points[: int(k)].copy()))
     np.savetxt(output, centroids, "%.9g" if precision == "float32" else "%.17g", ",")
     with open(f"{output}.seconds", "w") as file:
         file.write(str(seconds))

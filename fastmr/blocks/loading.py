@@ -3,6 +3,7 @@
 import json
 import os
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,6 +62,7 @@ class Loader:
 
     def __init__(self, run: Run, input: Any) -> None:
         self.counters = Counter(dict.fromkeys(ENGINE_COUNTERS, 0))
+        self.names: Sequence[str] = ()  # of the columns that were read, if they have any
         self._run, self._in_place = run, False
         self._array = None if _is_job_input(input) else input
         self.sources = find_sources(input, run) if self._array is None else []
@@ -75,16 +77,20 @@ class Loader:
     def load(self, reading: Reading, limit: int | None = None) -> Table:
         if self._array is None:
             return self._parse(reading, limit)
-        table = ArrayTable(_as_rows(self._array, reading.columns)[:limit])
+        table = ArrayTable(self._rows(reading)[:limit])
         self.counters["MAP_INPUT_RECORDS"] = table.shape[0]
         return table if self._in_place else self._copy(table)
 
     def read_all(self, reading: Reading) -> NDArray[np.float64]:
         """A small table, as an array of the driver's."""
         if self._array is not None:
-            return np.array(_as_rows(self._array, reading.columns), np.float64, order="C")
+            return np.array(self._rows(reading), np.float64, order="C")
         table = self._parse(reading, None)
         return BlockSet(self._run, table).take(np.arange(table.shape[0]))
+
+    def _rows(self, reading: Reading) -> NDArray[Any]:
+        rows, self.names = _as_rows(self._array, reading.columns)
+        return rows
 
     def _copy(self, table: Table) -> Table:
         count, width = table.shape
@@ -107,6 +113,7 @@ class Loader:
                 del runner.counters[name]
         del runner.counters["MAP_OUTPUT_RECORDS"], runner.counters["MAP_OUTPUT_BYTES"]  # chunks
         self.counters.update(runner.counters)
+        self.names = agreement.names
         pieces = [piece for task in mapped for piece in task.pieces if piece.size]
         counted = [
             (ScratchFile(str(each.path)), each.size // 8 // agreement.width) for each in pieces
@@ -141,8 +148,8 @@ def _is_job_input(input: Any) -> bool:
     return input is None or isinstance(input, str | os.PathLike | Input | Records | Result)
 
 
-def _as_rows(numbers: Any, columns: Columns) -> NDArray[Any]:
-    """An array, a list of lists or a data frame in two dimensions. A flat one is a column."""
+def _as_rows(numbers: Any, columns: Columns) -> tuple[NDArray[Any], list[str]]:
+    """An array, a list of lists or a data frame, and its names. A flat one is a column."""
     names = list(map(str, getattr(numbers, "column_names", getattr(numbers, "columns", ()))))
     try:
         if hasattr(numbers, "fill_value"):  # or the masked numbers would count
@@ -150,7 +157,8 @@ def _as_rows(numbers: Any, columns: Columns) -> NDArray[Any]:
         array = np.asarray(numbers)
         array = array[:, None] if array.ndim == 1 else array
         if columns and array.ndim == 2:
-            array = array[:, list(pick_columns(columns, names, array.shape[1], "the array"))]
+            picked = list(pick_columns(columns, names, array.shape[1], "the array"))
+            array, names = array[:, picked], names and [names[place] for place in picked]
         if array.dtype.kind == "O" and array.ndim == 2:
             array = array.astype(np.float64)
     except (TypeError, ValueError, OverflowError) as error:
@@ -159,4 +167,4 @@ def _as_rows(numbers: Any, columns: Columns) -> NDArray[Any]:
         raise UsageError(
             f"expected a path, or rows of 1 to {MAX_WIDTH:,} real numbers, not {brief(numbers)}"
         )
-    return array
+    return array, names

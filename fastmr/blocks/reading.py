@@ -38,11 +38,11 @@ def pick_columns(columns: Columns, names: Sequence[str], width: int, source: str
 
 
 class Agreement:
-    """Checks that all rows are alike, and keeps their width."""
+    """Checks that all rows are alike, and keeps their width and the names of their columns."""
 
     def __init__(self) -> None:
         self.width = 0
-        self._first, self._names = "", tuple[str, ...]()
+        self._first, self.names = "", tuple[str, ...]()
 
     def check(self, source: str, width: int, names: Sequence[str] = ()) -> None:
         if width > MAX_WIDTH:
@@ -53,12 +53,19 @@ class Agreement:
             raise JobError(
                 f"{source} has rows of {width} numbers, and {self._first} of {self.width}"
             )
-        self._names = self._names or tuple(names)
-        if any(a != b and a in self._names for a, b in zip(names, self._names, strict=False)):
-            raise JobError(
-                f"{source} has the columns {', '.join(names)}, after {', '.join(self._names)}; "
-                "name the ones to use with --columns"
-            )
+        self.names = self.names or tuple(names)
+        check_order(source, names, self.names)
+
+
+def check_order(source: str, names: Sequence[str], earlier: Sequence[str]) -> None:
+    """Columns may be named otherwise than earlier ones, but no name may have moved."""
+    known = [name.casefold() for name in earlier]
+    pairs, anywhere = zip(map(str.casefold, names), known, strict=False), set(known)
+    if any(name != expected and name in anywhere for name, expected in pairs):
+        raise JobError(
+            f"{source} has the columns {', '.join(names)}, after {', '.join(earlier)}; "
+            "name the ones to use with --columns (columns=)"
+        )
 
 
 class NumbersInputFormat(InputFormat):
@@ -116,6 +123,7 @@ class RowMapper(CompiledMapper):
     def map_split(self, split: Split, input_format: InputFormat, context: Context) -> int:
         if isinstance(input_format, NumbersInputFormat):
             chunks = input_format.chunks(split)
+            self._names = [] if isinstance(split.layout, NpyLayout) else list(split.layout.names)
         else:
             chunks = self._records(split, input_format)
         rows = width = 0

@@ -74,7 +74,7 @@ def check(inputs: list[str], output: str) -> bool:
     return bool(np.allclose(found, centroids, rtol=0, atol=1e-7))
 
 
-def _workload(name: str, count: int, width: int, k: int, clustered: bool = True) -> Workload:
+def workload(name: str, count: int, width: int, k: int, clustered: bool = True) -> Workload:
     kind = "points" if clustered else "uniform points"
     summary = f"{ROUNDS} rounds of k-means on {count:,} {kind} in {width} dimensions, k={k}"
     make = partial(generate, count, width, k, clustered)
@@ -82,9 +82,9 @@ def _workload(name: str, count: int, width: int, k: int, clustered: bool = True)
 
 
 WORKLOADS = [
-    _workload("kmeans-2d", 10_000_000, 2, 16),
-    _workload("kmeans-32d", 1_000_000, 32, 64),
-    _workload("kmeans-128d", 200_000, 128, 256),
-    _workload("kmeans-k1000", 200_000, 16, 1000),
-    _workload("kmeans-uniform", 200_000, 128, 256, clustered=False),
+    workload("kmeans-2d", 10_000_000, 2, 16),
+    workload("kmeans-32d", 1_000_000, 32, 64),
+    workload("kmeans-128d", 200_000, 128, 256),
+    workload("kmeans-k1000", 200_000, 16, 1000),
+    workload("kmeans-uniform", 200_000, 128, 256, clustered=False),
 ]

@@ -7,7 +7,7 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from fastmr.blocks.loading import Loader, Reading
-from fastmr.blocks.reading import Columns
+from fastmr.blocks.reading import Columns, check_order
 from fastmr.driver import AnyOutput, Output
 from fastmr.engine.options import RunOptions, settle_options, whole_number
 from fastmr.engine.run import Run
@@ -67,6 +67,7 @@ def kmeans(
         table = loader.load(reading, run.options.limit)
         count, width = table.shape
         start = seeding.read(given, reading, k, width) if given and count else None
+        check_order("init", given.names if given else (), loader.names)
         k = k or (1 if start is None else len(start))
         if k > count:
             raise JobError(f"k is {k:,}, but there are only {count:,} points")
@@ -93,7 +94,7 @@ def kmeans(
         sample = sample_for_plot(blocks)
         target.finish()
         run.keeps_scratch = False
-        return KMeansResult(run, target, loader.counters, best, kept, sample, reading)
+        return KMeansResult(run, target, loader, best, kept, sample, reading)
 
 
 def _find_start(run: Run, init: Any) -> Loader:

@@ -1,12 +1,12 @@
 """What k-means gives back."""
 
 import os
-from collections import Counter
 from typing import Any, Unpack
 
 import numpy as np
 
 from fastmr.blocks.loading import Loader, Reading
+from fastmr.blocks.reading import check_order
 from fastmr.blocks.rounds import BlockSet
 from fastmr.driver import Output
 from fastmr.engine.options import RunOptions, settle_options
@@ -44,16 +44,17 @@ class KMeansResult(Result):
         self,
         run: Run,
         output: Output,
-        counters: Counter[str],
+        loader: Loader,
         fit: Fit,
         labels: Labels | None,
         sample: Floats,
         reading: Reading,
     ) -> None:
-        super().__init__(run, output.destination, output.path, [counters])
+        super().__init__(run, output.destination, output.path, [loader.counters])
         self.centroids, self.sizes, self.inertia, self.rounds, self.converged = fit
         self.iterations = len(fit.rounds)
         self._labels, self._sample, self._reading = labels, sample, reading
+        self._names = loader.names
 
     def __repr__(self) -> str:
         return f"<k-means of {len(self.centroids):,} clusters, inertia {self.inertia:.6g}>"
@@ -84,6 +85,7 @@ class KMeansResult(Result):
                 return np.empty(0, np.int32)
             if width != wanted:
                 raise JobError(f"the points have {width} coordinates, and the centroids {wanted}")
+            check_order("the input", loader.names, self._names)
             return all_labels(run, blocks, Aim(self.centroids, survey(blocks, self.centroids)))
 
     def plot(self, path: str | os.PathLike[str]) -> None:

@@ -43,7 +43,8 @@ class ArrayOperand(Operand):
             raise UsageError(f"{name} is a masked array; fill it, or make it a sparse matrix")
         self.array = array = array if hasattr(array, "tocoo") else np.asarray(array)
         if array.ndim != 2:
-            raise UsageError(f"{name} should have two dimensions, not the shape {array.shape}")
+            hint = "; a vector is a column as x[:, None], or a row as x[None]" * (array.ndim == 1)
+            raise UsageError(f"{name} should have two dimensions, not {array.shape}{hint}")
         if array.dtype.kind not in "biuf":
             raise UsageError(f"{name} should hold integers or floats, not {array.dtype}")
         rows, columns = (Axis(int(size), True) for size in array.shape)

@@ -2,6 +2,7 @@ import os
 import signal
 
 import numpy as np
+import polars
 import pytest
 
 import fastmr
@@ -78,6 +79,27 @@ def test_predict_reads_points_as_the_fit_did(write):
     assert result.predict(np.empty((0, 2))).tolist() == []
     with pytest.raises(fastmr.JobError, match="3 coordinates, and the centroids 2"):
         result.predict([[1, 2, 3]])
+
+
+def test_named_columns_may_not_change_places(write):
+    points, swapped = write("in.csv", "x,y\n0,0\n0,2\n10,0\n"), write("more", "Y,X\n0,1\n0,9\n")
+    with pytest.raises(fastmr.JobError, match="init has the columns Y, X, after x, y"):
+        fastmr.kmeans(points, init=swapped)
+    assert fastmr.kmeans(points, init=swapped, columns="x,y").labels.tolist() == [0, 0, 1]
+    result = fastmr.kmeans(points, init=write("renamed", "a,b\n1,0\n9,0\n"))
+    for other in (swapped, polars.DataFrame({"y": [0], "x": [9]})):
+        with pytest.raises(fastmr.JobError, match="after x, y"):
+            result.predict(other)
+    assert result.predict(polars.DataFrame({"x": [9], "y": [0]})).tolist() == [1]
+
+
+def test_labels_may_go_only_to_their_file(tmp_path):
+    points = np.arange(300.0)
+    result = fastmr.kmeans(points, init=points[::-1], labels="file", output=tmp_path / "out")
+    assert np.array_equal(np.loadtxt(tmp_path / "out/labels.txt"), points[::-1])
+    assert np.array_equal(result.predict(points), points[::-1])
+    with pytest.raises(fastmr.UsageError, match="did not collect"):
+        len(result.labels)
 
 
 @pytest.mark.parametrize("start", ["0,0\n9,9\n", "name;x;y\na;0,0;0\nb;9,0;9\n"])
