@@ -1,7 +1,7 @@
 """The rows of a CSV file with their types: as dicts, or many at once as columns."""
 
 cimport cython
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint64_t
 
 from fastmr._ext.base.bits cimport likely, unlikely
 from fastmr._ext.serial.values cimport FLOAT, INT, STR
@@ -9,7 +9,7 @@ from fastmr._ext.table.cells cimport CELL_BYTES, MAX_ROWS, Cells, tag_bit
 from fastmr._ext.table.csv cimport FieldsReader
 from fastmr._ext.table.fields cimport Dialect, Field
 from fastmr._ext.text.lines cimport TextReader
-from fastmr._ext.text.parsing cimport WHOLE, Number, scan_number
+from fastmr._ext.text.parsing cimport MAX_DIGITS, WHOLE, Number, scan_digits, scan_number
 from fastmr._ext.text.scan cimport scanner
 
 
@@ -75,12 +75,15 @@ cdef class CsvReader(FieldsReader):
         raise StopIteration
 
     def read_columns(self, size_t memory):
-        """(Cells or a list for each name, the number of rows), of about `memory` bytes."""
+        """(Cells or a list for each name, the number of rows), of about `memory` bytes.
+
+        There are no rows only at the end.
+        """
         cdef Column column
         cdef size_t rows = 0, size = 0
         for column in self.columns:
             column.start_batch()
-        while size <= memory and rows < MAX_ROWS and self.next_row():
+        while (size <= memory or not rows) and rows < MAX_ROWS and self.next_row():
             rows += self.add_to_columns(&size)
         return {column.name: column.cells if column.tag else column.objects
                 for column in self.columns}, rows
@@ -100,6 +103,12 @@ cdef class CsvReader(FieldsReader):
     cdef inline bint has_plain_number(self, Column column, Number* number) noexcept:
         cdef const Field* field = &self.fields[column.place]
         cdef const uint8_t* end = field.text + field.size
+        cdef uint64_t digits = 0
+        if column.tag == INT and 0 < field.size < MAX_DIGITS and (
+            scan_digits(field.text, end, &digits) == end
+        ):
+            number.whole = digits
+            return True
         return (column.tag in (INT, FLOAT)
                 and scan_number(field.text, end, self.mark, number) == end
                 and (column.tag == FLOAT or number.kind == WHOLE))

@@ -164,6 +164,13 @@ def test_a_bad_row_leaves_nothing_in_a_batch(write):
     ]
 
 
+def test_a_batch_of_only_bad_rows_is_not_the_end(write):
+    path = write("a.csv", "n\n" + "x\n" * 20 + "1\n")
+    split = Split(str(path), path.stat().st_size)
+    split.on_reject = lambda error: None
+    assert [*rows_of_columns(CsvInputFormat(types={"n": int}).read(split))] == [{"n": 1}]
+
+
 def test_a_mappers_failure_names_the_line(write):
     job = fastmr.Job(lambda _, row: (int(row["a"]), 1), input_format=CsvInputFormat())
     with pytest.raises(RecordError, match=r"rows\.csv:4: the mapper failed"):

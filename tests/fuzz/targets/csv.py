@@ -34,6 +34,8 @@ def check(case):
         assert whole is None
         return
     assert_same(outcome(table, file, splits), whole)
+    if whole:
+        assert_same(by_columns(table, file), ([row for _, row in whole[0]], whole[1]))
     if file.layout and not (columns or types) and table.errors != "strict":
         expected = by_standard_library(data, file.layout)
         if expected and len(set(file.layout.names)) == file.layout.width > 0:
@@ -46,6 +48,15 @@ def outcome(table, file, splits):
         return [pair for split in splits for pair in table.read(split)], take_rejected(file)
     except JobError:
         return None
+
+
+def by_columns(table, file):
+    reader, rows = table.read(file), []
+    while (batch := reader.read_columns(50))[1]:
+        rows += [
+            dict(zip(batch[0], row, strict=True)) for row in zip(*batch[0].values(), strict=True)
+        ]
+    return rows, take_rejected(file)
 
 
 def by_standard_library(data, layout):
