@@ -100,7 +100,7 @@ def _from_numpy(array: Any) -> Column:
     import numpy as np
 
     kind = array.dtype.kind
-    if isinstance(array, np.ma.MaskedArray):
+    if _is_from("numpy.ma", "MaskedArray", array):
         return Objects(array.tolist())
     if array.ndim > 1 or kind not in "biufUS" or array.dtype.char == "g":
         return Objects(list(array))

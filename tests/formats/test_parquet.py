@@ -144,6 +144,11 @@ def test_empty_parts_and_named_outputs_agree(tmp_path):
         }
 
 
+def test_parts_on_a_remote_store_agree(tmp_path):
+    write_rows(WIDENING, f"local://{tmp_path}/out", split_size=300, executor="inline")
+    assert pq.read_table(tmp_path / "out").to_pylist() == pa.array(WIDENING).to_pylist()
+
+
 def test_a_stream_gets_one_file():
     rows = [{"a": at} for at in range(10)]
     assert written(rows, split_size=3).to_pylist() == rows
@@ -189,6 +194,11 @@ def test_a_given_schema(value, kind, stored):
 def test_a_given_schema_never_loses_a_value(row, kind):
     with pytest.raises(JobError, match=r"column '[ab]'"):
         written([row], {"a": kind})
+
+
+def test_a_required_column_refuses_none():
+    with pytest.raises(JobError, match="'a'"):
+        written([{"a": None}], [pa.field("a", pa.int8(), nullable=False)])
 
 
 def test_a_table_goes_out_with_its_own_types(tmp_path):
