@@ -56,7 +56,7 @@ def _plus_plus(blocks: BlockSet, k: int, random: Random, precision: Precision) -
     count, width = blocks.shape
     size = max(_SAMPLE_PER_CLUSTER * k, min(_MIN_SAMPLE_POINTS, _MIN_SAMPLE_NUMBERS // width))
     trials = 2 * (2 + int(math.log(k)))
-    if count <= size:
+    if count <= size + size // 2:  # the sample would cost more than it saves
         return _greedy(blocks.take(np.arange(count)), np.ones(count), k, trials, random)[0]
     rough, cost = _greedy(_random_points(blocks, size, random), np.ones(size), k, 1, random)
     aim, floor = Aim(rough, precision), cost / size or math.ulp(0)
