@@ -242,3 +242,10 @@ def test_from_s3_to_s3(prose, tmp_path):
         urls = f"s3://{BUCKET}/in", f"s3://{BUCKET}/out"
         result = fastmr.wordcount(*urls, reducers=3, conf=conf, executor="ray")
         assert {word: int(count) for word, count in result} == dict(fastmr.wordcount(prose))
+
+
+def test_parquet_parts_are_given_one_schema(tmp_path):
+    job = fastmr.Job(reducers=3, output_format=fastmr.ParquetOutputFormat())
+    records = fastmr.Records([(0, 1), (1, 0.5)])
+    result = on_both(lambda output, **options: job.run(records, output, **options), tmp_path)
+    assert repr(list(result)) == "[(0, 1.0), (1, 0.5)]"
