@@ -267,3 +267,16 @@ def test_a_job_reports_the_header_and_skips_bad_rows(write):
     assert [row for _, row in result] == [(1, 2), (5, 6)]
     assert [error.line for error in result.bad_records] == [4, 5]
     assert "skipped the header 'x,y'" in str(result.notes)
+
+
+@pytest.mark.parametrize(
+    "text", ['"x" "y"\n"4" 1.5 -2\n"7" 30 0.25\n"9" 5 6', "x\ty\n1\t1.5\t-2\n2\t30\t.25\n3\t5\t6"]
+)
+def test_the_row_numbers_of_r_are_not_taken_for_a_column(write, text):
+    path = write("points", text)
+    with pytest.raises(JobError, match=r"one name short.*--columns 2-3"):
+        read(path)
+    with pytest.raises(JobError, match=r"one name short.*--key 2|expected 2 fields"):
+        fastmr.average(path)
+    assert read(path, columns="2-3") == POINTS
+    assert read(write("quoted", '"Points"\n"1.5","-2"\n"30","0.25"\n"5","6"\n')) == POINTS

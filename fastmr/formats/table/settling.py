@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import islice, pairwise
 
-from fastmr._ext.table.fields import marks_shown
+from fastmr._ext.table.fields import Dialect, marks_shown
 from fastmr.errors import JobError, brief
 from fastmr.formats.base import Split
 from fastmr.formats.table.layout import SEPARATORS, Layout, Wanted
@@ -42,6 +42,8 @@ def settle(file: Split, wanted: Wanted, first_lines: Callable[[int], Sample]) ->
     if header is not None and _has_stray_numbers(reading, wanted, sample[header][1], body):
         wanted = wanted._replace(columns=(1, 2))
     _check_columns(file, wanted, reading, header)
+    if body and not (wanted.columns or wanted.width):
+        _check_row_names(file, wanted, reading.separator, sample[body - 1 : body + 3])
     _note_skipped(file, sample[:body], header)
     if body == len(sample):
         if body == MORE_LINES[-1] or sum(len(line) for _, line in sample) > _MAX_EMPTY_BYTES:
@@ -147,6 +149,21 @@ def _check_columns(file: Split, wanted: Wanted, reading: Reading, header: int | 
         raise JobError(
             f"{file.name}: column 1 has no name, like the row numbers that pandas and R write; "
             f"pick the columns, as with --columns 2-{reading.width} (columns= in Python)"
+        )
+
+
+def _check_row_names(file: Split, wanted: Wanted, separator: str, top: Sample) -> None:
+    """R's `write.table` numbers the rows, below a header that has no field for those numbers."""
+    names, *rows = (Dialect(separator).split(line) for _, line in top)
+    if not (names and rows) or any(len(row) != len(names) + 1 for row in rows):
+        return
+    is_quoted = all(line.startswith('"') for _, line in top)
+    is_quoted = is_quoted and any(line.count('"') < 2 * (len(names) + 1) for _, line in top[1:])
+    if is_quoted or (names[1:] and [row[0] for row in rows] == ["1", "2", "3"]):
+        option = "--key 2 (key=" if wanted.named else f"--columns 2-{len(names) + 1} (columns="
+        raise JobError(
+            f"{file.name}: its header is one name short, as when R numbers the rows; "
+            f"pick the columns, as with {option} in Python)"
         )
 
 
