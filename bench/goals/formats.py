@@ -29,4 +29,5 @@ GOALS = [
     Goal("python-jsonl-dask", 3, EVENTS, {"Dask": peer("formats", "dask")}),
     compressed_words("gzip"),
     compressed_words("zstd"),
+    compressed_words("xz"),
 ]
