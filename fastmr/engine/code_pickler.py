@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import cloudpickle
 
 from fastmr._ext.serial.pickling import name_class
+from fastmr.engine.faithful_pickler import FaithfulPickler
 from fastmr.engine.reach import is_library, package_of
 from fastmr.engine.user_code import UserCode
 
@@ -18,7 +19,7 @@ T = TypeVar("T")
 _CACHED_FUNCTION = type(functools.cache(len))
 
 
-class CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
+class CodePickler(FaithfulPickler):
     def __init__(self, stream: object, classes: dict[str, type]) -> None:
         super().__init__(stream)
         self._classes = classes
@@ -32,7 +33,7 @@ class CodePickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, UserCode):
             self._note_role(value.code)
         if not isinstance(value, type | FunctionType):
-            return NotImplemented
+            return super().reducer_override(value)
         if hasattr(value, "_clear_cache") and not is_importable(value.__module__):
             registry = dict(vars(value)["registry"])  # singledispatch has weak references
             return functools.singledispatch, (registry[object],), registry, None, None, _register

@@ -3,10 +3,10 @@
 import io
 import pickle
 from collections.abc import Callable
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
-import cloudpickle
+from fastmr.engine.faithful_pickler import FaithfulPickler
 
 T = TypeVar("T")
 
@@ -15,12 +15,12 @@ def copier(instance: T) -> Callable[[], T]:
     """Unlike deepcopy's, a copy's closures and bound methods refer to the copy."""
     shared: list[object] = []
 
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    class Pickler(FaithfulPickler):
         def persistent_id(self, value: object) -> int | None:
             is_plain_function = isinstance(value, FunctionType) and not (
                 value.__closure__ or value.__defaults__
             )
-            if not (is_plain_function or isinstance(value, type | ModuleType)):
+            if not (is_plain_function or isinstance(value, type | ModuleType | CodeType)):
                 return None
             shared.append(value)
             return len(shared) - 1

@@ -308,3 +308,41 @@ own.RATE = 5
 print(dict(fastmr.Job(functools.partial(own.mapper, scale=2)).run(LETTERS)))
 """
     assert script(module, code, "site-packages") == "{10: 1}\n"
+
+
+def test_a_traceback_shows_the_scripts_file_and_line(script):
+    code = "def mapper(key, value):\n    yield 1 / key, 1\nfastmr.Job(mapper).run(LETTERS)"
+    assert 'main.py", line 4, in mapper\n    yield 1 / key, 1' in script("", code, status=1)
+
+
+def test_closures_go_on_sharing_their_variables():
+    def ranking():
+        rank = 0
+
+        def advance():
+            nonlocal rank
+            rank += 1
+
+        return lambda key, values: advance() or (key, rank)
+
+    class Ranks(fastmr.Reducer):
+        def __init__(self):
+            self.rank = ranking()
+
+        def reduce(self, key, values):
+            return self.rank(key, values)
+
+    for reducer in (ranking(), Ranks()):
+        assert dict(fastmr.Job(reducer=reducer).run(LETTERS)) == {n: n + 1 for n in range(8)}
+
+
+def test_a_class_that_travels_keeps_no_attribute_from_before():
+    class Base(fastmr.Mapper):
+        rate = 1
+
+    class Mapper(Base):
+        def map(self, key, value):
+            yield self.rate, None
+
+    for Mapper.rate in (5, 1):
+        assert dict(fastmr.Job(Mapper).run(LETTERS, workers=1)) == {Mapper.rate: None}
