@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.machinery import PathFinder
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -33,7 +33,7 @@ class CodePickler(FaithfulPickler):
         if isinstance(value, UserCode):
             self._note_role(value.code)
         if not isinstance(value, type | FunctionType):
-            return super().reducer_override(value)
+            return super().reducer_override(value) if type(value) is CodeType else NotImplemented
         if hasattr(value, "_clear_cache") and not is_importable(value.__module__):
             registry = dict(vars(value)["registry"])  # singledispatch has weak references
             return functools.singledispatch, (registry[object],), registry, None, None, _register
@@ -48,6 +48,19 @@ class CodePickler(FaithfulPickler):
             self._note_role(value)
         return reduced
 
+    def globals_for(self, function: FunctionType, copied: dict[str, Any]) -> object:
+        """A lambda or closure shares the globals of its module, if workers import that anyway."""
+        module = sys.modules.get(function.__module__)
+        if module is None or vars(module) is not function.__globals__:
+            return None
+        if all(isinstance(value, ModuleType) for value in copied.values()):
+            return None
+        if is_library(module):
+            if package_of(function) not in map(package_of, self.own_code):
+                return None
+            self.own_code.append(function)
+        return _Globals(module) if is_importable(module.__name__) else None
+
     def _note_role(self, code: Any) -> None:
         """A mapper, a reducer or a format is the user's own, even if it has been installed."""
         while isinstance(code, functools.partial):
@@ -57,6 +70,14 @@ class CodePickler(FaithfulPickler):
         )
         if not (_is_fastmrs(code) or package_of(code) in sys.stdlib_module_names):
             self.own_code.append(code)
+
+
+class _Globals:
+    def __init__(self, module: ModuleType) -> None:
+        self._module = module
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return vars, (self._module,)
 
 
 def _is_fastmrs(code: object) -> bool:

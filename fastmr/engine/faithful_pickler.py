@@ -19,15 +19,28 @@ class FaithfulPickler(cloudpickle.Pickler):  # type: ignore[misc]
         reduced = super().reducer_override(value)
         if reduced is NotImplemented:
             return reduced
+        if isinstance(value, FunctionType):
+            return self._reconnected(value, *reduced)
         make, arguments, *rest = reduced
-        if isinstance(value, FunctionType) and value.__closure__:
-            # cloudpickle gives each function its own cells, so none would see another's `nonlocal`.
-            cells = tuple(self._cells.setdefault(id(c), CellType()) for c in value.__closure__)
-            return make, (*arguments[:-1], cells), *rest
-        if isinstance(value, type) and rest and not issubclass(value, Enum):
+        if rest and not issubclass(value, Enum):
             state, *_, fill = rest
             return make, arguments, (fill, state), None, None, _refill_class
         return reduced
+
+    def globals_for(self, function: FunctionType, copied: dict[str, Any]) -> object:
+        """What unpickles as the function's globals, or None to give it the `copied` ones."""
+        return None
+
+    def _reconnected(
+        self, function: FunctionType, make: object, arguments: Any, state: Any, *rest: object
+    ) -> tuple[Any, ...]:
+        """cloudpickle gives each function its own cells, so none would see another's `nonlocal`."""
+        code, namespace, name, defaults, cells = arguments
+        if function.__closure__:
+            cells = tuple(self._cells.setdefault(id(c), CellType()) for c in function.__closure__)
+        if (home := self.globals_for(function, state[1]["__globals__"])) is not None:
+            namespace, state[1]["__globals__"] = home, {}
+        return make, (code, namespace, name, defaults, cells), state, *rest
 
 
 def _make_code(make: Callable[..., CodeType], arguments: tuple[Any, ...], path: str) -> CodeType:
@@ -38,6 +51,6 @@ def _refill_class(cls: type, content: tuple[Callable[..., object], Any]) -> None
     """A process that has seen the class reuses it, with attributes that the sender's may lack."""
     fill, state = content
     for name in vars(cls).keys() - state[0].keys():
-        if not name.startswith("__"):
+        if not name.endswith("__"):
             delattr(cls, name)
     fill(cls, state)

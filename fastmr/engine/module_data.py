@@ -10,35 +10,82 @@ from functools import reduce
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from fastmr.engine.outline import Outline, Unsent, kind_of, parts_of
+
 Place = tuple[str, str]  # a module, and a global or Class.attribute in it
+MISSING = object()
 _applied: dict[Place, int] = {}
+_replaced: dict[Place, tuple[object, str, object]] = {}  # the owner, the name, and what it had
 
 
 class Datum(NamedTuple):
     pickled: bytes
     is_held: bool  # by a default argument or a closure, which would not see a new object
+    is_module: bool  # which is no reason to import the one that refers to it
 
 
 def apply_module_data(data: dict[Place, Datum]) -> None:
     """Each value is set once, and only if it differs, so what tasks build up there is kept."""
-    for place, (pickled, is_held) in data.items():
-        if _applied.get(place) != hash(pickled):
+    for place in sorted(data, key=lambda place: data[place].is_module):
+        pickled, is_held, is_module = data[place]
+        if _applied.get(place) != hash(pickled) and (place[0] in sys.modules or not is_module):
             module, (*path, name) = place[0], place[1].split(".")
             __import__(module)
             owner = reduce(getattr, path, sys.modules[module])
-            _assign(owner, name, pickle.loads(pickled), is_held)
+            current = vars(owner).get(name, MISSING)
+            value = _settle(current, pickle.loads(pickled), is_held, ".".join(place))
+            if value is not current:
+                _replaced.setdefault(place, (owner, name, current))
+                setattr(owner, name, value)
             _applied[place] = hash(pickled)
 
 
-def _assign(owner: object, name: str, value: Any, in_place: bool) -> None:
+def undo_module_data() -> set[tuple[int, str]]:
+    """Gives (id of the owner, name) for each. The driver may have undone them too by now."""
+    undone = set()
+    while _replaced:
+        place, (owner, name, original) = _replaced.popitem()
+        del _applied[place]
+        undone.add((id(owner), name))
+        if original is not MISSING:
+            setattr(owner, name, original)
+        elif name in vars(owner):
+            delattr(owner, name)
+    return undone
+
+
+def _settle(current: Any, value: Any, in_place: bool, path: str) -> object:
     """Only in place where it must be: the module may have other names for its own object."""
-    missing = object()
-    current = vars(owner).get(name, missing)
-    is_same_kind = current is not missing and type(current) is type(value)
-    if is_same_kind and _alike(current, value):
-        return
-    if not (is_same_kind and in_place and _refill(current, value)):
-        setattr(owner, name, value)
+    if value is current:
+        return current
+    if type(value) is Outline:
+        return _fit(current, value, path)
+    is_same_kind = current is not MISSING and type(current) is type(value)
+    if is_same_kind and (_alike(current, value) or (in_place and _refill(current, value))):
+        return current
+    return value
+
+
+def _fit(current: Any, outline: Outline, path: str) -> object:
+    """The worker's own object, with those of the driver's parts that could be sent."""
+    if kind_of(current) != outline.kind:
+        return current if outline.is_assigned else Unsent(path, outline.kind)
+    own = parts_of(current)
+    if own is None or outline.parts is None:
+        return current
+    parts = {
+        key: _settle(own.get(key, MISSING), part, False, f"{path}[{key!r}]")
+        for key, part in outline.parts.items()
+    }
+    parts = {key: part for key, part in parts.items() if part is not MISSING}
+    if isinstance(current, tuple):
+        return tuple.__new__(type(current), parts.values())
+    if isinstance(current, list):
+        current[:] = parts.values()
+    else:
+        own.clear()
+        own.update(parts)
+    return current
 
 
 def _refill(current: Any, value: Any) -> bool:

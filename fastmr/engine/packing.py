@@ -25,7 +25,7 @@ class _OwnPickler(pickle.Pickler):
         return NotImplemented
 
 
-def pack_for_workers(classes: dict[str, type], value: T) -> Parcel[T]:
+def pack_for_workers(classes: dict[str, type], is_shared: bool, value: T) -> Parcel[T]:
     """Importing cloudpickle takes a tenth of a short built-in job."""
     stream = io.BytesIO()
     pickler = _OwnPickler(stream)
@@ -36,5 +36,5 @@ def pack_for_workers(classes: dict[str, type], value: T) -> Parcel[T]:
     except Exception:  # the Shipper can do more, and explains what it cannot
         from fastmr.engine.shipping import Shipper
 
-        return Shipper(classes, None).pack(value)
+        return Shipper(classes, None, is_shared).pack(value)
     return PickledParcel(stream.getvalue(), list(files), os.urandom(16))

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from pickle import Unpickler
 
     from fastmr.engine.module_data import Datum, Place
+    from fastmr.engine.module_watch import Watch
 
 T = TypeVar("T")
 SCRIPT_MODULES = ("__main__", "__job__")  # the second is a file under `fastmr run`
@@ -64,6 +65,7 @@ class Extras(NamedTuple):
     classes: dict[str, type]
     module_data: "dict[Place, Datum]" = {}
     cells: dict[str, Any] = {}  # the source of a notebook's cells, for tracebacks
+    watch: "Watch | None" = None
     rest: "RestOfScript | None" = None
 
     def install(self, unpickler: "Unpickler") -> None:
@@ -80,6 +82,8 @@ class Extras(NamedTuple):
             from fastmr.engine.module_data import apply_module_data
 
             apply_module_data(self.module_data)
+        if self.watch:
+            self.watch.start()
         if self.cells:
             import linecache
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+ANY_ITEM = "[]"
 _LIBRARY_FOLDERS = (
     sysconfig.get_path("stdlib") + os.sep,
     os.path.dirname(os.path.dirname(__file__)) + os.sep,
@@ -63,10 +64,10 @@ def package_of(value: Any) -> str:
     return str(getattr(value, "__module__", "")).partition(".")[0]
 
 
-def _is_imported(cls: type) -> bool:
-    """Whether a worker gets the class by importing its module."""
-    module = sys.modules.get(cls.__module__)
-    return _is_settled(module) and _find(module, cls.__qualname__) is cls
+def is_imported(code: Any) -> bool:
+    """Whether a worker gets the class or function by importing its module."""
+    module = sys.modules.get(code.__module__)
+    return _is_settled(module) and _find(module, code.__qualname__) is code
 
 
 def _find(owner: object, path: str) -> object:
@@ -102,20 +103,23 @@ class Reach:
 
     def __init__(self, *roots: object) -> None:
         self.has_state = False
-        self.uses_modules = False  # of the user's own, whose state outlives a task
-        self.imported_later: set[str] = set()  # those that are imported inside a function
+        self.modules: set[str] = set()  # of the user's own, whose state outlives a task
+        self.imports_own = False  # inside a function
+        self.imported_later: set[str] = set()  # their packages, unless the import is relative
         # What the code reads from the user's modules, by (module, name or Class.name).
         self.module_data: dict[tuple[str, str], object] = {}
+        self.objects: dict[int, object] = {}  # all but scalars, by id
+        self.mutables: list[object] = []
+        self.assigned: set[str] = set()  # names, outside constructors; and ANY_ITEM
         self.held: set[int] = set()  # the ids of what default arguments and closures hold
         self._own_packages = {package_of(root) for root in roots} - {"builtins", "functools"}
         self._stored: set[str] = set()  # attributes that methods assign
         self._class_data: set[str] = set()
         self._names: set[str] = set()  # all that the code spells out
         self._libraries: set[str] = set()
-        self._modules: list[ModuleType] = []  # the user's own, which the code has in hand
+        self._in_hand: list[ModuleType] = []  # the user's own, which the code refers to
         self._homes: dict[int, dict[str, Any]] = {}  # the globals of its functions, by id
-        seen: dict[int, object] = {}
-        pending = list(roots)
+        seen, pending = self.objects, list(roots)
         while pending:
             value = pending.pop()
             if type(value) not in _SCALARS and id(value) not in seen:
@@ -126,6 +130,10 @@ class Reach:
         for home in self._homes.values():
             self._read(home, {name for name, value in home.items() if id(value) in self.held})
         self.has_state |= bool(self._stored & self._class_data)
+
+    @property
+    def uses_modules(self) -> bool:
+        return bool(self.modules) or self.imports_own
 
     @property
     def may_unpickle(self) -> bool:
@@ -158,6 +166,7 @@ class Reach:
             yield value.__wrapped__  # staticmethod, classmethod, lru_cache
         elif not self._is_inert(value):
             self.has_state = True
+            self.mutables.append(value)
             yield type(value)
             if isinstance(value, dict | list) and len(value) < 1000:  # a table of functions?
                 yield from value.values() if isinstance(value, dict) else value
@@ -188,7 +197,7 @@ class Reach:
             else:
                 self._class_data.add(name)
                 may_differ = not name.startswith(("_abc", "_field"))
-            if may_differ and _is_imported(cls):
+            if may_differ and is_imported(cls):
                 self.module_data[cls.__module__, path] = member
             yield member
 
@@ -211,6 +220,8 @@ class Reach:
         names = {name for code in codes for name in code.co_names}
         self.has_state |= bool(names & _REFLECTION)
         self._names |= names
+        if names & {"append", "setdefault"}:
+            self.assigned.add(ANY_ITEM)
         loaded = set(function.__globals__) if "globals" in names else set()
         for instruction in (step for code in codes for step in dis.get_instructions(code)):
             self._note_store(instruction, function.__code__)
@@ -229,6 +240,8 @@ class Reach:
         action, _, place = instruction.opname.partition("_")
         if action not in ("STORE", "DELETE"):
             return
+        if place in ("ATTR", "GLOBAL", "SUBSCR") and outermost.co_name != "__init__":
+            self.assigned.add(ANY_ITEM if place == "SUBSCR" else instruction.argval)
         if place == "ATTR" and outermost.co_varnames[:1] == ("self",):
             self._stored.add(instruction.argval)
         elif place in ("ATTR", "GLOBAL"):
@@ -245,7 +258,7 @@ class Reach:
             spec = importlib.util.find_spec(package) if package else None
             own = spec is None or (spec.origin != "built-in" and not _is_library_file(spec.origin))
         self.has_state |= own
-        self.uses_modules |= own
+        self.imports_own |= own
         if own and package:
             self.imported_later.add(package)
         elif package:
@@ -256,11 +269,11 @@ class Reach:
         if is_library(module) and package not in self._own_packages:
             self._libraries.add(package)
         else:
-            self._modules.append(module)
+            self._in_hand.append(module)
 
     def _read_modules(self) -> list[object]:
         values = []
-        for module in self._modules:
+        for module in self._in_hand:
             names = set(vars(module))
             if self._names.isdisjoint(_LOOK_UPS) or is_library(module):
                 names &= self._names
@@ -273,8 +286,6 @@ class Reach:
         found = {name: namespace[name] for name in namespace.keys() & names if name[-2:] != "__"}
         module = sys.modules.get(home := namespace.get("__name__", "__main__"))
         if _is_settled(module) and vars(module) is namespace:
-            self.uses_modules = True
-            for name, value in found.items():
-                if not isinstance(value, ModuleType):
-                    self.module_data[home, name] = value
+            self.modules.add(home)
+            self.module_data |= {(home, name): value for name, value in found.items()}
         return list(found.values())

@@ -99,7 +99,7 @@ class Run:
         pool.warm_up(self.options.workers, workspace, bool(session and session.may_fork))
         from fastmr.engine.packing import pack_for_workers
 
-        self._executor, self._pack = pool, partial(pack_for_workers, self.classes)
+        self._executor, self._pack = pool, partial(pack_for_workers, self.classes, bool(session))
         if self._kept:
             from fastmr.engine.executors.resuming import ResumingExecutor
             from fastmr.engine.fingerprint import fingerprint

@@ -5,16 +5,19 @@ import linecache
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from types import FunctionType
-from typing import Any, TypeVar
+from types import FunctionType, ModuleType
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fastmr.engine.code_pickler import CodePickler, is_importable
 from fastmr.engine.module_data import Datum, Place
+from fastmr.engine.outline import Outline, kind_of, parts_of
 from fastmr.engine.parcel import SCRIPT_MODULES, Extras, Parcel, PickledParcel, RestOfScript
-from fastmr.engine.reach import Reach
+from fastmr.engine.reach import ANY_ITEM, Reach, is_imported
 from fastmr.engine.tasks import noting_scratch_files
 from fastmr.errors import UsageError
+
+if TYPE_CHECKING:
+    from fastmr.engine.module_watch import Watch
 
 T = TypeVar("T")
 _MAX_UNNAMED_BYTES = 1 << 20  # of a definition that the job does not name, with what it refers to
@@ -25,11 +28,17 @@ class Shipper:
 
     Code from a script or notebook travels whole, and its classes get names by which values in
     the shuffle refer to them. Code from a module is imported by the worker; the data that it
-    reads from that module travels along, since the driver may have changed it.
+    reads from that module travels along, since the driver may have changed it. `is_shared` is for
+    workers that later runs will use.
     """
 
-    def __init__(self, classes: dict[str, type], digest: Callable[[object], bytes] | None) -> None:
-        self.classes, self._digest = classes, digest
+    def __init__(
+        self,
+        classes: dict[str, type],
+        digest: Callable[[object], bytes] | None,
+        is_shared: bool = False,
+    ) -> None:
+        self.classes, self._digest, self._is_shared = classes, digest, is_shared
         self.imported_later: set[str] = set()
 
     def pack(self, value: T) -> Parcel[T]:
@@ -56,18 +65,73 @@ class Shipper:
 
     def _extras(self, pickler: CodePickler, reach: Reach, sent: dict[Place, object]) -> Extras:
         """Leaves out the module data that is in `sent`, and adds the rest there."""
+        code, module_data = list(pickler.own_code), dict[Place, Datum]()
+        while True:
+            found: list[object] = []
+            for place, value in reach.module_data.items():
+                if place not in sent and _is_needed(place, value):
+                    module_data[place], sent[place] = self._datum(place, value, reach, found)
+            # Only pickling finds the code that large tables and libraries' objects hold.
+            if all(id(each) in reach.objects for each in found):
+                break
+            code += found
+            reach = Reach(*code)
         self.imported_later |= reach.imported_later
-        module_data = {}
-        for place, value in reach.module_data.items():
-            if place in sent or not is_importable(place[0]):  # then it travelled with its code
-                continue
-            with suppress(Exception):  # a lock or a connection: the worker's import makes its own
-                stream = io.BytesIO()
-                CodePickler(stream, self.classes).dump(value)
-                module_data[place] = Datum(stream.getvalue(), is_held=id(value) in reach.held)
-                sent[place] = value
-        cells = _notebook_cells(pickler.own_code)
-        return Extras(classes=dict(self.classes), module_data=module_data, cells=cells)
+        watch = _watch(code, reach) if self._is_shared and reach.has_state else None
+        return Extras(dict(self.classes), module_data, _notebook_cells(code), watch)
+
+    def _datum(
+        self, place: Place, value: object, reach: Reach, own_code: list[object]
+    ) -> tuple[Datum, object]:
+        """With what it holds: the value, or the outline of one that cannot be pickled."""
+        try:
+            pickled = self._dump(value, own_code)
+        except Exception:
+            value = self._outline(value, place[1].rpartition(".")[2], reach, ())
+            pickled = self._dump(value, own_code)
+        return Datum(pickled, id(value) in reach.held, isinstance(value, ModuleType)), value
+
+    def _dump(self, value: object, own_code: list[object]) -> bytes:
+        pickler = CodePickler(stream := io.BytesIO(), self.classes)
+        pickler.dump(value)
+        own_code += pickler.own_code
+        return stream.getvalue()
+
+    def _can_dump(self, value: object) -> bool:
+        try:
+            return type(value) in (str, int, float) or bool(self._dump(value, []))
+        except Exception:
+            return False
+
+    def _outline(self, value: object, name: str, reach: Reach, holders: tuple[int, ...]) -> Outline:
+        parts = None if id(value) in holders else parts_of(value)
+        if parts is None or not self._can_dump(list(parts)):
+            return Outline(kind_of(value), None, name in reach.assigned)
+        parts, has_items = dict(parts), isinstance(value, dict | list | tuple)
+        for key, part in parts.items():
+            if not self._can_dump(part):
+                inner = ANY_ITEM if has_items else key
+                parts[key] = self._outline(part, inner, reach, (*holders, id(value)))
+        return Outline(kind_of(value), parts, name in reach.assigned)
+
+
+def _is_needed(place: Place, value: object) -> bool:
+    """The data of a module that workers cannot import has travelled with its code."""
+    is_loose_module = isinstance(value, ModuleType) and not (
+        sys.modules.get(value.__name__) is value and is_importable(value.__name__)
+    )
+    return is_importable(place[0]) and not is_loose_module
+
+
+def _watch(code: list[object], reach: Reach) -> "Watch | None":
+    """Code that travels whole is new in each task, and needs no watching."""
+    imported = tuple(each for each in code if is_imported(each) and is_importable(each.__module__))
+    modules = frozenset(filter(is_importable, reach.modules))
+    if not (imported or modules or reach.imports_own):
+        return None
+    from fastmr.engine.module_watch import Watch
+
+    return Watch(imported, modules, frozenset(reach.module_data), not reach.imports_own)
 
 
 def _script_definitions(own_code: list[object]) -> dict[str, object]:

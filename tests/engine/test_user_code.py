@@ -346,3 +346,117 @@ def test_a_class_that_travels_keeps_no_attribute_from_before():
 
     for Mapper.rate in (5, 1):
         assert dict(fastmr.Job(Mapper).run(LETTERS, workers=1)) == {Mapper.rate: None}
+
+
+STATEFUL = """
+import functools, os, threading, fastmr
+COUNT, SEEN, TABLE, LOCK = 0, [], {"a": 1}, threading.Lock()
+def by_global():
+    global COUNT
+    COUNT += 1
+    return COUNT
+def by_list():
+    SEEN.append(1)
+    return len(SEEN)
+def by_default(seen=[]):
+    seen.append(1)
+    return len(seen)
+class Tally:
+    count = 0
+def by_class():
+    Tally.count += 1
+    return Tally.count
+@functools.cache
+def by_cache():
+    return int(os.environ["ROUND"])
+def reading():
+    with LOCK:
+        return TABLE["a"], os.getpid()
+def made():
+    return lambda: by_global() and COUNT
+"""
+ONCE = """
+import os
+def once(read):
+    job = fastmr.Job(lambda key, value: (read(), None))
+    return next(iter(job.run(fastmr.Records({0: 0}), workers=1)))[0]
+"""
+
+
+def test_a_session_forgets_what_tasks_left_in_a_module(script):
+    code = """
+with fastmr.Session():
+    for read in (own.by_global, own.by_list, own.by_default, own.by_class, own.made()):
+        print(once(read), once(read))
+    for os.environ["ROUND"] in "12":
+        print(once(own.by_cache))
+"""
+    assert script(STATEFUL, ONCE + code) == "1 1\n" * 5 + "1\n2\n"
+
+
+def test_a_session_keeps_workers_that_only_read_and_follows_the_driver(script):
+    code = """
+with fastmr.Session():
+    original, seen = own.reading, []
+    for own.TABLE, own.reading in [
+        ({"a": 1}, original), ({"a": 2}, lambda: (0, os.getpid())), ({"a": 3}, original)
+    ]:
+        seen.append(once(lambda: own.reading()))
+print([number for number, _ in seen], len({pid for _, pid in seen}))
+"""
+    assert script(STATEFUL, ONCE + code) == "[1, 0, 3] 1\n"
+
+
+def test_module_data_that_cannot_be_pickled_whole(script):
+    module = """
+import sqlite3, threading
+class Settings:
+    def __init__(self):
+        self.rate, self.lock, self.me = 1, threading.Lock(), self
+SETTINGS, OPTIONS, DATABASE, LAZY = Settings(), {"held": [threading.Lock(), 1]}, None, None
+def rates():
+    with SETTINGS.lock, OPTIONS["held"][0]:
+        return SETTINGS.me.rate, OPTIONS["held"][1]
+def lazy():
+    global LAZY
+    LAZY = LAZY or sqlite3.connect(":memory:")
+    return LAZY.execute("select 7").fetchone()
+def has_database():
+    return bool(DATABASE)
+"""
+    code = """
+own.SETTINGS.rate = own.OPTIONS["held"][1] = 5
+own.DATABASE = own.sqlite3.connect(":memory:")
+print(once(own.rates), own.lazy(), once(own.lazy))
+try:
+    once(own.has_database)
+except fastmr.JobError as error:
+    print("the driver set own.DATABASE to a Connection" in str(error))
+"""
+    assert script(module, ONCE + code) == "(5, 5) (7,) (7,)\nTrue\n"
+
+
+def test_code_inside_a_librarys_object_sees_what_the_driver_set(script):
+    module = "import collections\nRATE = 1\nSTEPS = collections.deque([lambda: RATE])"
+    assert script(module, ONCE + "own.RATE = 5\nprint(once(lambda: own.STEPS[0]()))") == "5\n"
+
+
+def test_an_instances_closures_share_the_scripts_globals(script):
+    code = """
+RATE = 1
+class Mapper(fastmr.Mapper):
+    def __init__(self):
+        self.rate = lambda: self and RATE
+    def map(self, key, letter):
+        global RATE
+        RATE = 5
+        yield self.rate(), None
+print(dict(fastmr.Job(Mapper()).run(LETTERS)))
+"""
+    assert script("", code) == "{5: None}\n"
+
+
+def test_a_module_that_the_driver_swapped_arrives(script):
+    module = "import math as backend\ndef root():\n    return str(backend.sqrt(4))"
+    code = "import cmath\nown.backend = cmath\nprint(once(own.root))"
+    assert script(module, ONCE + code) == "(2+0j)\n"

@@ -8,6 +8,7 @@ from typing import Any
 
 from fastmr.engine.executors.process import WorkerProcess
 from fastmr.engine.executors.surroundings import Surroundings, current_surroundings
+from fastmr.engine.executors.worker import EndOfRun
 from fastmr.engine.tasks import Done, Task
 from fastmr.errors import JobError
 
@@ -30,14 +31,18 @@ class WorkerPool:
             self._worker(seat, may_fork)
 
     def _retire_stale(self) -> None:
-        """Those that may have imported one of the user's modules before it was last edited."""
+        """Those whose copy of the user's modules may be older than their files, or was changed."""
         if used := [seat for seat, worker in self._workers.items() if worker.is_used]:
             from fastmr.engine.reach import last_edit
 
             edited = last_edit()
-            for seat in used:
-                if self._workers[seat].started <= edited:
-                    self._retire(seat)
+            stale = [seat for seat in used if self._workers[seat].started <= edited]
+            asked = [seat for seat in used if seat not in stale]
+            for at, done in self.run([EndOfRun(seat) for seat in asked], max(used) + 1, "", 0):
+                if isinstance(done, Done) and not done.result:
+                    stale.append(asked[at])
+            for seat in stale:
+                self._retire(seat)
 
     def close(self) -> None:
         for worker in self._workers.values():

@@ -19,6 +19,20 @@ REQUESTS, REPLIES, LIFELINE = 3, 4, 5  # the descriptors that a worker starts wi
 REPORT_SECONDS = 0.2
 
 
+class EndOfRun(Task[bool]):
+    """Whether the worker is fit for another run."""
+
+    def __init__(self, seat: int) -> None:
+        self.affinity = seat
+
+    def run(self, attempt: Attempt) -> bool:
+        if "fastmr.engine.module_data" not in sys.modules:  # it has run none of the user's modules
+            return True
+        from fastmr.engine.module_watch import end_run
+
+        return end_run()
+
+
 def main() -> None:
     for descriptor in (REQUESTS, REPLIES, LIFELINE):
         os.set_inheritable(descriptor, False)
