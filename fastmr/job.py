@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any, Literal, Self, Unpack
 
 from fastmr._ext.aggregate.aggregator import Aggregator
-from fastmr._ext.aggregate.extremes import TopK
-from fastmr._ext.aggregate.sums import Count, Mean
+from fastmr._ext.aggregate.extremes import Max, Min, TopK
+from fastmr._ext.aggregate.sums import Count, Mean, Sum
 from fastmr._ext.shuffle.partition import FunctionPartitioner, Partitioner, hash_partition
 from fastmr._ext.task.reducers import CompiledReducer, IdentityReducer
 from fastmr.conf import Conf
@@ -119,7 +119,7 @@ def _as_combiner(combiner: Any, reducer: Any) -> AnyReducer | None:
             f"{combiner} cannot be a combiner, as the reducer would get {combiner} of parts of "
             f"the values. Use reducer={combiner}, which combines by itself"
         )
-    if isinstance(combiner, Aggregator) and isinstance(reducer, Mean | Count):
+    if isinstance(combiner, Aggregator) and _loses_what_is_needed(combiner, reducer):
         raise UsageError(f"after the combiner {combiner}, {reducer} would depend on the splits")
     # An aggregator as reducer combines anyway, and without rounding its partial results.
     if combiner is None or (isinstance(combiner, Aggregator) and repr(combiner) == repr(reducer)):
@@ -127,6 +127,16 @@ def _as_combiner(combiner: Any, reducer: Any) -> AnyReducer | None:
     if isinstance(combiner, TopK):
         return UserCode(combiner.combine, "combiner")
     return _as_reducer(combiner, "combiner")
+
+
+def _loses_what_is_needed(combiner: Aggregator, reducer: Any) -> bool:
+    """As far as is known: a user's own aggregator may suit any other."""
+    built_in = Sum | Min | Max | TopK
+    if isinstance(combiner, Max | TopK) and isinstance(reducer, Max | TopK):
+        return bool(getattr(combiner, "n", 1) < getattr(reducer, "n", 1))
+    if isinstance(combiner, built_in) and isinstance(reducer, built_in):
+        return type(combiner) is not type(reducer)
+    return isinstance(reducer, Mean | Count)
 
 
 def _as_partitioner(partitioner: Any) -> Partitioner | None:

@@ -8,7 +8,8 @@ cdef class Aggregator(Recipe):
         self.objects = []
 
     def __repr__(self):
-        return f"{type(self).__name__}({', '.join(map(repr, self._arguments))})"
+        keywords = [f"{name}={value!r}" for name, value in self._keywords.items()]
+        return f"{type(self).__name__}({', '.join([*map(repr, self._arguments), *keywords])})"
 
     cdef const uint8_t* add(self, uint8_t* state, const uint8_t* value) except NULL:
         raise NotImplementedError

@@ -208,7 +208,7 @@ cdef class Max(Extreme):
 cdef class TopK(Aggregator):
     """The `n` largest values, as a list with the largest first."""
 
-    cdef Py_ssize_t n
+    cdef readonly Py_ssize_t n
 
     def __init__(self, n):
         self.state_size, self.n = sizeof(int64_t), operator.index(n)

@@ -94,3 +94,13 @@ def test_means_of_means_are_refused(combiner):
         fastmr.Job(reducer=combiner, combiner=combiner)
     with pytest.raises(fastmr.UsageError, match="would depend on the splits"):
         fastmr.Job(reducer=combiner, combiner=fastmr.Sum())
+
+
+@pytest.mark.parametrize(
+    ("combiner", "reducer"),
+    [(fastmr.TopK(n=2), fastmr.TopK(n=3)), (fastmr.Max, fastmr.TopK(2)), (fastmr.Sum, fastmr.Max)],
+)
+def test_a_combiner_may_not_lose_what_the_reducer_needs(combiner, reducer):
+    with pytest.raises(fastmr.UsageError, match=r"\w+\(\S*\) would depend on the splits"):
+        fastmr.Job(reducer=reducer, combiner=combiner)
+    assert repr(fastmr.TopK(n=2)) == "TopK(n=2)"
