@@ -1,8 +1,9 @@
 """cloudpickle, mended where its copy of code would behave otherwise than the original."""
 
+from abc import ABCMeta
 from collections.abc import Callable
 from enum import Enum
-from types import CellType, CodeType, FunctionType
+from types import CellType, CodeType, FunctionType, MemberDescriptorType
 from typing import Any
 
 import cloudpickle
@@ -24,6 +25,9 @@ class FaithfulPickler(cloudpickle.Pickler):  # type: ignore[misc]
         make, arguments, *rest = reduced
         if rest and not issubclass(value, Enum):
             state, *_, fill = rest
+            # Without slots, the copy's instances would not fit the original.
+            if vars(value).get("__slots__") and type(value) in (type, ABCMeta):
+                arguments[3]["__slots__"] = value.__slots__
             return make, arguments, (fill, state), None, None, _refill_class
         return reduced
 
@@ -51,6 +55,6 @@ def _refill_class(cls: type, content: tuple[Callable[..., object], Any]) -> None
     """A process that has seen the class reuses it, with attributes that the sender's may lack."""
     fill, state = content
     for name in vars(cls).keys() - state[0].keys():
-        if not name.endswith("__"):
+        if not (name.endswith("__") or isinstance(vars(cls)[name], MemberDescriptorType)):
             delattr(cls, name)
     fill(cls, state)

@@ -73,8 +73,16 @@ def _fit(current: Any, outline: Outline, path: str) -> object:
     own = parts_of(current)
     if own is None or outline.parts is None:
         return current
+    # If the driver has opened what the worker has yet to, its flags and counts do not hold here.
+    is_behind = any(
+        type(part) is Outline and part.kind != kind_of(own.get(key))
+        for key, part in outline.parts.items()
+        if key in outline.assigned_parts
+    )
     parts = {
-        key: _settle(own.get(key, MISSING), part, False, f"{path}[{key!r}]")
+        key: own.get(key, MISSING)
+        if is_behind and key in outline.assigned_parts
+        else _settle(own.get(key, MISSING), part, False, f"{path}[{key!r}]")
         for key, part in outline.parts.items()
     }
     parts = {key: part for key, part in parts.items() if part is not MISSING}

@@ -48,7 +48,7 @@ class _Snapshot:
         reach = Reach(*watch.code, tuple(data))
         found = reach.objects.values()
         self._functions = [each for each in found if isinstance(each, FunctionType)]
-        self._caches = [each for each in found if hasattr(type(each), "cache_info")]
+        self._caches: list[Any] = [each for each in found if hasattr(type(each), "cache_info")]
         self._mutables = reach.mutables
         owners = *modules.values(), *self._functions, *(c for c in found if isinstance(c, type))
         self._bindings = [(owner, dict(vars(owner))) for owner in owners]

@@ -14,8 +14,9 @@ class Outline(NamedTuple):
     """A worker keeps its own object of this kind, and gives it these parts."""
 
     kind: str
-    parts: dict[Any, object] | None  # each a value or an Outline
     is_assigned: bool  # by the job's code, so a worker may not have made its own yet
+    parts: dict[Any, object] | None = None  # each a value or an Outline
+    assigned_parts: frozenset[str] = frozenset()
 
 
 class Unsent:

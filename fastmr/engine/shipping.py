@@ -106,13 +106,14 @@ class Shipper:
     def _outline(self, value: object, name: str, reach: Reach, holders: tuple[int, ...]) -> Outline:
         parts = None if id(value) in holders else parts_of(value)
         if parts is None or not self._can_dump(list(parts)):
-            return Outline(kind_of(value), None, name in reach.assigned)
+            return Outline(kind_of(value), name in reach.assigned)
         parts, has_items = dict(parts), isinstance(value, dict | list | tuple)
         for key, part in parts.items():
             if not self._can_dump(part):
                 inner = ANY_ITEM if has_items else key
                 parts[key] = self._outline(part, inner, reach, (*holders, id(value)))
-        return Outline(kind_of(value), parts, name in reach.assigned)
+        assigned = frozenset(() if has_items else reach.assigned & parts.keys())
+        return Outline(kind_of(value), name in reach.assigned, parts, assigned)
 
 
 def _is_needed(place: Place, value: object) -> bool:

@@ -1,11 +1,13 @@
 """Code in a worker behaves as it would in the user's own process."""
 
 import asyncio
+import dataclasses
 import decimal
 import locale
 import logging
 import sys
 import time
+import typing
 
 import numpy as np
 import pytest
@@ -460,3 +462,31 @@ def test_a_module_that_the_driver_swapped_arrives(script):
     module = "import math as backend\ndef root():\n    return str(backend.sqrt(4))"
     code = "import cmath\nown.backend = cmath\nprint(once(own.root))"
     assert script(module, ONCE + code) == "(2+0j)\n"
+
+
+def test_a_worker_opens_for_itself_what_the_driver_has_opened(script):
+    module = """
+import sqlite3
+class Store:
+    def __init__(self):
+        self.rate, self.connection, self.is_open = 1, None, False
+    def ask(self):
+        if not self.is_open:
+            self.connection, self.is_open = sqlite3.connect(":memory:"), True
+        return self.connection.execute("select ?", [self.rate]).fetchone()
+STORE = Store()
+"""
+    code = "own.STORE.rate = 5\nprint(own.STORE.ask(), once(lambda: own.STORE.ask()))"
+    assert script(module, ONCE + code) == "(5,) (5,)\n"
+
+
+def test_values_of_a_class_with_slots_come_back():
+    @dataclasses.dataclass(slots=True)
+    class Point:
+        x: int
+
+    class Row(typing.NamedTuple):
+        point: Point
+
+    job = fastmr.Job(lambda key, value: (0, Row(Point(key))), lambda key, rows: (key, rows[-1]))
+    assert dict(job.run(LETTERS)) == {0: Row(Point(7))}
