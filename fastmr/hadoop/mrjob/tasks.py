@@ -126,7 +126,13 @@ class StageMapper(CompiledMapper):
         if self._stage.step == 0:
             is_text = task.protocol is protocol.TextValueProtocol
             function = mapper.map_text if is_text else mapper.map_line
+        latin_lines = protocol._latin_lines
         records = FunctionMapper(function, True).map_split(split, input_format, context)
+        if self._stage.step == 0 and protocol._latin_lines > latin_lines:
+            split.note(
+                f"{split.name} is not UTF-8, and was read as Latin-1 as mrjob would; if it is "
+                "UTF-16 or anything else, the output is wrong: name it with --encoding"
+            )
         task.finish()
         return records
 

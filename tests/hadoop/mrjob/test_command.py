@@ -51,6 +51,13 @@ def test_output_folder(script, write, tmp_path):
 def test_files_as_people_save_them(script, write, content, options):
     done = cli("mrjob", script(WORDS), write("in.txt", content), *options)
     assert done.stdout == b'"a"\t1\n"b"\t2\n'
+    assert b"Latin-1" not in done.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_falling_back_to_latin_1_is_noted(script, write, encoding):
+    done = cli("mrjob", script(WORDS), write("in.txt", "é\n".encode(encoding)))
+    assert b"in.txt is not UTF-8" in done.stderr
 
 
 def test_keys_order_by_their_encoding(script):

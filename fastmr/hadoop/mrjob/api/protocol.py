@@ -104,11 +104,16 @@ class BytesValueProtocol:
         return value
 
 
+_latin_lines = 0  # in this process so far
+
+
 def _as_text(line: bytes) -> str:
     """The fallback is part of mrjob's text protocols."""
+    global _latin_lines
     try:
         return line.decode()
     except UnicodeDecodeError:
+        _latin_lines += 1
         return line.decode("latin-1")
 
 
