@@ -13,11 +13,8 @@ from fastmr.jobs.matmul.market import read_header
 from fastmr.jobs.matmul.matrix import LAST_INDEX
 
 _LIKE_A_CELL = r"^(?![#%]).*\d,\d+[\t,]|\t[-+.]*\d[-+.\deE]*\s*$"
-_ROLES = {  # a header's names, which may come in any order
-    **dict.fromkeys(("row", "i"), 0),
-    **dict.fromkeys(("col", "column", "j"), 1),
-    **dict.fromkeys(("value", "val", "data", "v", "x"), 2),
-}
+# By the first word of a header's names, which may come in any order. Any other names the value.
+_ROLES = {"row": 0, "rows": 0, "i": 0, "col": 1, "cols": 1, "column": 1, "columns": 1, "j": 1}
 
 
 class MatrixInputFormat(TableInputFormat):
@@ -38,7 +35,17 @@ class MatrixInputFormat(TableInputFormat):
             return self._settle_lines(file)
         start = LAST_INDEX if header.end is None else header.end
         columns = tuple(range(header.fields))
-        return Layout(" ", header.fields, columns, start, ".", True, comment="%", extra=header)
+        decimal = self.wanted.decimal
+        return Layout(
+            " ",
+            header.fields,
+            columns,
+            start,
+            decimal or ".",
+            bool(decimal),
+            comment="%",
+            extra=header,
+        )
 
     def _first_lines(self, file: Split) -> Iterable[tuple[int, str]]:
         return self.with_decoding(None, "replace").lines(file.whole())
@@ -50,7 +57,7 @@ class MatrixInputFormat(TableInputFormat):
         for offset, line in above if layout.start else ():
             if re.search(_LIKE_A_CELL, line):
                 return layout._replace(start=offset)
-        roles = [_ROLES.get(name.lower()) for name in layout.names]
+        roles = [_ROLES.get(re.split("[ _.]", name.lower())[0], 2) for name in layout.names]
         if set(roles) == {0, 1, 2}:
             return layout._replace(columns=tuple(roles.index(role) for role in range(3)))
         return layout

@@ -1,9 +1,11 @@
 """The header of a Matrix Market file."""
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from fastmr.errors import RecordError, brief
+from fastmr.formats.table.reading import MAX_TITLE_LINES
 from fastmr.jobs.matmul.matrix import LAST_INDEX
 
 _BANNER = "%%matrixmarket"
@@ -31,13 +33,16 @@ class Header(NamedTuple):
 def read_header(name: str, lines: Iterable[tuple[int, str]]) -> Header | None:
     """From a file's (offset, line) pairs. None if it is not Matrix Market."""
     filled = ((number, at, line) for number, (at, line) in enumerate(lines, 1) if line.strip())
-    number, _, banner = next(filled, (0, 0, ""))
+    # Below a title, it must still be found: the line of sizes would pass for a cell.
+    top = islice(filled, MAX_TITLE_LINES + 1)
+    banners = (entry for entry in top if _BANNER.lstrip("%") in entry[2].split()[0].lower())
+    number, _, banner = next(banners, (0, 0, ""))
     match banner.lower().split():
         case [first, "matrix", form, kind, symmetry] if (
             first == _BANNER and kind in _KINDS.get(form, ()) and symmetry in _MIRRORS
         ):
             mirror = _MIRRORS[symmetry]
-        case [first, *_] if _BANNER.lstrip("%") in first:
+        case [_, *_]:
             raise RecordError(
                 name,
                 number,

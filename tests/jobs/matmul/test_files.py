@@ -40,6 +40,8 @@ def test_gives_hadoops_cells_in_numeric_order(case, tmp_path):
         "\ufeff" + CLEAN.replace("\n", "\r\n\r\n"),
         "A matrix\nrow,col,value\n" + CLEAN.replace("\t", ","),
         "Value,Col,Row\n2,1,1\n3,2,1\n-4,1,2\n",
+        "weight,col_idx,row_idx\n2,1,1\n3,2,1\n-4,1,2\n",
+        f"% A matrix\n{BANNER} coordinate integer general\n2 2 3\n1 1 2\n1 2 3\n2 1 -4\n",
         "2,1\t-4\n1,2\t1\n1,1\t2\n1,2\t2",
         "1.0e+00 1.0e+00 2\n1 2 3\n2 1 -4\n",
         f"\ufeff{BANNER} Coordinate INTEGER general\r\n%\r\n\r\n 2 2 3\r\n"
@@ -126,6 +128,7 @@ def test_an_empty_matrix_keeps_its_declared_shape(write):
         ("coordinate real skew-symmetric\n2 2 1\n1 1 1", "a:3: .* zeros on its diagonal"),
         ("coordinate real general\n2 2 2\n1 1 1", "declares 2 entries, but has 1"),
         ("array real general\n1 2\n1\n2\n3", "a:5: this value is one more"),
+        ("coordinate real general\n2 2 1\n1 1 2,500", "a:3: .*--decimal"),
         ("array real general\n1 2\n1", "declares 2 entries, but has 1"),
         ("coordinate real general\n2 1 1\n1 1 1", "shapes do not fit"),
     ],
