@@ -5,6 +5,7 @@ A quote opens only at the start of a field, and is plain text elsewhere, as in P
 
 import weakref
 
+from fastmr._ext.table.sample import note_total_row
 from fastmr.errors import RecordError
 
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_Decode, PyUnicode_New
@@ -131,6 +132,7 @@ cdef class FieldsReader:
             if not self.blocks.next_block():
                 return False
             start_lines(&self.cursor, self.blocks.data, self.blocks.size, False)
+            note_total_row(self.blocks)
             self.block_is_ascii = scanner().is_ascii(self.blocks.data, self.blocks.size)
             self.block_has_quotes = memchr(self.blocks.data, self.marks.quote,
                                            self.blocks.size) != NULL

@@ -11,9 +11,13 @@ from fastmr._ext.text.scan cimport POSITIONS_SLACK, scanner
 
 
 cdef enum:
-    # Where commas also separate, only a field in quotes can have one as its decimal mark. Readers
-    # of bare text are then given this byte, which UTF-8 never has.
+    # Readers of bare text are given this byte, which UTF-8 never has, where a mark needs care. If
+    # commas also separate, only a field in quotes can have one as its mark. Semicolons often go
+    # with decimal commas, so until a mark is shown, 1.234 is as doubtful there as 1,234.
     NO_MARK = 0xFF
+
+cdef str GROUP_MARKS = ("' \N{RIGHT SINGLE QUOTATION MARK}\N{THIN SPACE}\N{NO-BREAK SPACE}"
+                        "\N{NARROW NO-BREAK SPACE}")
 
 
 cdef str field_text(const Field* field):
@@ -44,7 +48,8 @@ cdef class Dialect:
 
     def __cinit__(self, str separators not None, str decimal="", bint is_declared=False):
         self.decimal, self.is_declared = decimal, is_declared
-        self.mark = NO_MARK if decimal == "," and "," in separators else ord(decimal or ".")
+        needs_care = decimal == "," and "," in separators or not decimal and separators == ";"
+        self.mark = NO_MARK if needs_care else ord(decimal or ".")
         self.splits_at_blanks = " " in separators
         for byte in separators.replace(" ", " \t").encode():
             self.separates[byte] = True
@@ -174,7 +179,7 @@ cdef class Dialect:
         return 1 + (last > line)
 
     cdef bint read_number(self, const Field* field, Number* number) except -1:
-        cdef uint8_t mark = c',' if self.mark == NO_MARK else self.mark
+        cdef uint8_t mark = c',' if self.mark == NO_MARK and self.decimal else self.mark
         if parse_number(field.text, field.size, mark, number):
             return True
         plain = self._respell(field_text(field))
@@ -197,10 +202,11 @@ cdef class Dialect:
         shown = marks_shown(text)
         mark = self.decimal or shown[:1] or "."
         other = "," if mark == "." else "."
-        if shown == ".," and other in text and not self.is_declared:
+        is_doubtful = other in text or (self.mark == NO_MARK and not self.decimal)
+        if shown == ".," and is_doubtful and not self.is_declared:
             return b""
         whole, found, fraction = text.partition(mark)
-        for group_mark in other + "'\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}":
+        for group_mark in other + GROUP_MARKS:
             if group_mark in whole and is_grouped(whole, group_mark):
                 whole = whole.replace(group_mark, "")
         if other in whole:

@@ -4,6 +4,8 @@ Rows of short numbers are read many at a time, other plain rows one by one, and 
 of their fields. Only that last way refuses a row.
 """
 
+from fastmr._ext.table.sample import note_total_row
+
 from cpython.buffer cimport (
     PyBUF_C_CONTIGUOUS, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 )
@@ -208,6 +210,8 @@ cdef class RowReader:
                 for _ in range(blocks.count_ends(blocks.data + first, max(body - first, 0))):
                     next_line(&self.cursor)
                 self._slow_until = self.reader.text
+                if blocks._done and self.reader._cursor.following >= self.reader._cursor.end:
+                    note_total_row(blocks)
                 return True
         return False
 

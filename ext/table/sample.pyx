@@ -1,4 +1,8 @@
-"""The first lines of a file, from which its layout is settled."""
+"""A file's first lines, which settle its layout, and its last, which may be a total."""
+
+import re
+
+from fastmr.errors import brief
 
 from cpython.unicode cimport PyUnicode_Decode
 from libc.stdint cimport int64_t
@@ -9,6 +13,12 @@ from fastmr._ext.text.lines cimport LineCursor, TextReader, next_line, start_lin
 
 cdef enum:
     MAX_SAMPLE_BYTES = 4 << 20
+    TAIL_BYTES = 4 << 10
+
+cdef bytes TOTAL = (
+    rb'(?i)[\s,;|"]*(grand |sub)?(total[es]?|totaal|sum|summe|somme|gesamt|average|mean)'
+    rb'[ ":]*([,;|\t].*|-?)\d'
+)
 
 
 def first_lines(TextReader reader not None, size_t count):
@@ -49,3 +59,14 @@ cdef list read_lines(TextReader reader, size_t count):
                 return lines
     line = "".join(pieces)
     return [*lines, (offset, line)] if line.strip(' \t,;"') else lines
+
+
+def note_total_row(TextBlocks blocks not None):
+    """If the file's end is in sight, and has one. It stays a row, as Total may be a real name."""
+    if not blocks._at_eof:
+        return
+    cdef size_t end = blocks._buffer.size, start = end - min(end, <size_t>TAIL_BYTES)
+    lines = blocks._buffer.data[start:end].rstrip(b" \t\r\n,;|").splitlines()
+    if lines and re.match(TOTAL, last := lines.pop()):
+        blocks.split.note(f"{blocks.split.name}: the last row looks like a total, and was read "
+                          f"like any other: {brief(last.decode(errors='replace'))}")

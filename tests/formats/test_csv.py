@@ -122,6 +122,7 @@ def test_options(write):
         (b"a,b\n1,2\n\xff,4\n4,5\n", 3, "--encoding"),
         (b"a,b\n1,2\n3,x\n4,5\n", 3, "column 'b': expected a number, found 'x'"),
         (b"a;b\n1;2\n3;1,234\n4;5\n", 3, "decimal="),
+        (b"a;b\n1;2\n3;1.234\n4;5\n", 3, "decimal="),
     ],
 )
 def test_a_bad_row_is_named_or_skipped(write, text, line, reason):
@@ -142,12 +143,28 @@ def test_a_bad_row_is_named_or_skipped(write, text, line, reason):
         ("a,b;c\n1,2;3\n", "separator="),
         ("a,a\n1,2\n", "two columns are named 'a'"),
         ("1,2\n3,4\n", "header=False"),
+        ("größe,b\n1,2\n".encode("cp1252"), "1: field 1 is not valid utf-8"),
+        ("a,b\n1,2\n".encode("utf-16"), "1: field 1 is not valid utf-8"),
         ("price\n1,5\n2,5\n", "expected 1 fields, found 2"),
     ],
 )
 def test_a_file_that_does_not_fit_is_refused(write, text, message):
     with pytest.raises(JobError, match=message):
         read(write("rows.csv", text))
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        (",Sales,\na,b,c\n1,2,3\n", "skipped the title 'Sales'"),
+        ("Ann,90\nBob,80\n", "header=False"),
+        ("a,b,c\n" + "x,y,1\n" * 50 + "Total,,50\n", "looks like a total"),
+    ],
+    ids=["title", "no header", "total"],
+)
+def test_a_doubt_is_noted(write, text, note):
+    [found] = fastmr.Job(input_format=CsvInputFormat()).run(write("rows.csv", text)).notes
+    assert note in found
 
 
 def test_a_bad_row_leaves_nothing_in_a_batch(write):

@@ -218,6 +218,10 @@ def test_long_floats_near_ties_at_each_cpu_level(write, level):
         ("x,y\na,b\n1,2\n", 2, "field 1: expected a number, found 'a'"),
         ("1.5\t2.5\n3\t4,7\n", 2, "field 2: expected a number, found '4,7'"),
         ("1,234;5\n2;3\n", 1, "--decimal"),
+        ("1.234;5\n2;3\n", 1, "--decimal"),
+        ("1;2\n" * 20 + "1.5;2\n1.234;5\n", 22, "--decimal"),
+        ("#DIV/0!,2\n3,4\n", 1, "field 1: expected a number"),
+        ("#N/A,#N/A\n3,4\n", 1, "field 1: expected a number"),
         ('1,2\n"3,4\n', 2, "quote is not closed"),
         ("(1,2)\n(3,4) 5 (6,7)\n", 2, "expected a point in brackets, found '5'"),
         ("(1,2) (3,4", 1, "expected a point in brackets"),
@@ -235,6 +239,10 @@ def test_thousands_marks(write):
     assert read(write("a", "1,234;2\n"), decimal=".") == [(1234, 2)]
     assert read(write("a", "1,234;2\n"), decimal=",") == [(1.234, 2)]
     assert read(write("a", "1,234;2\n" * 100 + "0,5;1\n"))[0] == (1.234, 2)
+    assert read(write("a", "1.234;2\n" * 100 + "0.5;1\n"))[0] == (1.234, 2)
+    assert read(write("a", "1.234;2\n"), decimal=",") == [(1234, 2)]
+    for mark in " ", "\N{THIN SPACE}", "\N{RIGHT SINGLE QUOTATION MARK}":
+        assert read(write("a", f"1{mark}234\t5{mark}000\n")) == [(1234, 5000)]
 
 
 @pytest.mark.parametrize(
@@ -245,6 +253,8 @@ def test_thousands_marks(write):
         pytest.param("# note\n" * 5000 + "1,2\n", None, "no row among its first 4,000", id="notes"),
         ("a,a\n1,2\n", "a", "two columns are named"),
         (",x,y\n0,1,2\n", None, "--columns 2-3"),
+        ("value\n1,5\n2,5\n", None, "shorter than its rows"),
+        ("width,height\n1,5,2,5\n", None, "shorter than its rows"),
         ("a 1 b,2,c\n", "2", "--separator"),
     ],
 )
@@ -257,6 +267,16 @@ def test_a_file_that_does_not_fit_is_refused(write, text, columns, message):
 def test_wrong_options(options):
     with pytest.raises(UsageError):
         TableInputFormat(**options)
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "note"),
+    [("0,1\n1.5,2\n", None, "pandas"), ("a,1,2\nTotal,1,2\n", "2-3", "looks like a total")],
+)
+def test_a_row_that_may_be_none_is_read_and_noted(write, text, columns, note):
+    result = fastmr.Job(input_format=TableInputFormat(columns)).run(write("points", text))
+    assert len(list(result)) == 2
+    assert note in result.notes[0]
 
 
 def test_a_job_reports_the_header_and_skips_bad_rows(write):

@@ -8,10 +8,8 @@ from fastmr.formats.table import TableInputFormat
 
 def test_a_bare_comma_separates_even_where_it_is_the_decimal_mark(write):
     rows = '"1,5",2\n' * 30
-    assert dict(fastmr.average(write("scores", 'Ann,"1,5"\n' * 30 + "Bo,2,6\n"))) == {
-        "Ann": 1.5,
-        "Bo,2": 6,
-    }
+    scores = write("scores", "Doe, J,3\n" + 'Ann,"1,5"\n' * 30 + "Bo,2,6\n")
+    assert dict(fastmr.average(scores)) == {"Doe, J": 3, "Ann": 1.5, "Bo,2": 6}
     job = fastmr.Job(input_format=TableInputFormat())
     assert {row for _, row in job.run(write("even", rows))} == {(1.5, 2)}
     with pytest.raises(fastmr.RecordError, match="31: expected 2 fields, found 3"):

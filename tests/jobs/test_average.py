@@ -30,6 +30,7 @@ def test_hadoop_cases(case, tmp_path):
         "Exam results\nName Score\nMary Ann 90\nBob -3\nMary Ann 80.5\nBob -4\n",
         "\ufeffname,score\r\nMary Ann,90\r\nBob,-3\r\n,\r\nMary Ann,80.5\r\nBob,-4\r\n",
         "Class of 2024\nname score\nMary Ann 90\nBob -3\nMary Ann 80.5\nBob -4\n",
+        "# saved in 2024\nMary Ann 90\nBob -3\nMary Ann 80.5\nBob -4\n",
         "Mary Ann, 90\nBob, -3\nMary Ann, 80.5\nBob, -4\n",
         "Results;\n;\nwho;points\nMary Ann;90\nBob;-3\nMary Ann;80,5\nBob;-4\n",
         "Mary Ann\t90,0\nBob\t-3,0\nMary Ann\t80,5\nBob\t-4,0\n",
@@ -74,6 +75,11 @@ def test_a_long_wider_table_with_odd_rows(write, order, end):
     [
         ("Mary Ann absent\nBob Lee absent\nCy 90\n", ":1: field 2: expected a number"),
         ("name,score\nBob,80\nAnn,90,5\n", ":3: expected 2 fields, found 3"),
+        ("Ann,90,5\nBob,80\n", ":1: expected 2 fields, found 3"),
+        ("Bob,80\n" * 20 + "Ann,1,234.50\n", ":21: expected 2 fields, found 3"),
+        ("name,first,second\nAnn,90,1\nBob,80,\nCy,70,\n", ":3: field 2: the value is missing"),
+        ("Ann,#DIV/0!\nBob,80\n", ":1: field 2: expected a number"),
+        ("Ann \N{EN DASH}90\nBob 80\n", ":1: field 2: expected a number"),
     ],
 )
 def test_what_could_be_misread_is_refused(write, text, message):
@@ -95,6 +101,25 @@ def test_a_wider_table_points_to_the_options(write):
     result = fastmr.average(write("b", "first,last,score\nMary,Ann,90\n"))
     assert dict(result) == {"Mary,Ann": 90}
     assert "--key" in result.notes[-1]
+
+
+def test_rows_of_several_numbers_are_noted(write):
+    assert "--value" in fastmr.average(write("a", "Ann 90 80\nBob 70 60\n")).notes[0]
+    assert not fastmr.average(write("b", "# 3\nRoom 101 80\n#tag 60\n")).notes
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("split_size", [9, 1000])
+def test_a_last_row_of_totals_is_read_and_noted(write, encoding, split_size):
+    def average(text):
+        path = write("scores", text.encode(encoding))
+        return fastmr.average(path, encoding=encoding, split_size=split_size)
+
+    result = average("Zoë;90\r\nBob;80\r\nTOTAL;170\r\n;\r\n")
+    assert dict(result) == {"Zoë": 90, "Bob": 80, "TOTAL": 170}
+    [note] = result.notes
+    assert "scores: the last row looks like a total" in note
+    assert not average("Total 90\nZoë 80\nTotal Recall 70\n").notes
 
 
 def test_an_ambiguous_file_names_the_option(write):
@@ -145,7 +170,8 @@ def test_stats_are_exact(tmp_path_factory, rows, separator, split_size):
     with open(path, "w", encoding="utf-8") as file:
         for name, score in rows:
             groups[name].append(score)
-            shown = '"' + name.replace('"', '""') + '"' if '"' in name else name
+            needs_quotes = '"' in name or "," == separator in name
+            shown = '"' + name.replace('"', '""') + '"' if needs_quotes else name
             print(shown, score, sep=separator, file=file)
 
     def stats(scores):

@@ -70,7 +70,8 @@ class CsvInputFormat(TextInputFormat):
         rest = split.between(split.start, split.size)  # the last record may reach past the split
         in_quotes = _starts_in_quotes(split, layout)
         columns = self._columns(split, layout)
-        dialect = Dialect(";", self.decimal or layout.decimal, self.decimal is not None)
+        separator = ";" if layout.separator == ";" else "\t"  # it only bears on the decimal mark
+        dialect = Dialect(separator, self.decimal or layout.decimal, self.decimal is not None)
         reader = CsvReader(self.lines(rest), layout, end, in_quotes, columns, dialect)
         split.reader = rest.reader
         return reader
@@ -78,7 +79,18 @@ class CsvInputFormat(TextInputFormat):
     def _settle(self, file: Split) -> CsvLayout:
         sample = partial(self._sample, file)
         layout, rows = choose_separator(file, self.quote, self.separator or SEPARATORS, sample)
-        return find_header(file, layout, rows, self.header, [*(self.columns or ()), *self.types])
+        layout = find_header(file, layout, rows, self.header, [*(self.columns or ()), *self.types])
+        if self.errors == "strict" and any(
+            "\N{REPLACEMENT CHARACTER}" in "".join(row) for end, row in rows if end <= layout.start
+        ):
+            self._decode_header(file, layout)
+        return layout
+
+    def _decode_header(self, file: Split, layout: CsvLayout) -> None:
+        """No task reads it, so none would report its bad bytes."""
+        whole = file.whole()
+        whole.on_read = whole.on_reject = None
+        list(FieldsReader(self.lines(whole), layout._replace(start=0), layout.start))
 
     def _sample(self, file: Split, layout: CsvLayout) -> Sample:
         """It ends at a bad record, which is left for the task that meets it to report."""

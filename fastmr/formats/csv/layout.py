@@ -79,7 +79,7 @@ def find_header(
         if wanted:
             at = next((row for row in (at, *top) if _has_names(sample[row][1], wanted)), at)
         if at != rows[0]:
-            file.note(f"skipped the title {brief(sample[rows[0]][1][0])}")
+            file.note(f"skipped the title {brief(next(filter(None, sample[rows[0]][1])))}")
         names, body = _names(file, sample[at][1], sample[at + 1 :]), at + 1
     elif header is False:
         names = tuple(str(number + 1) for number in range(_usual_width(sample)[0]))
@@ -94,11 +94,11 @@ def find_header(
 
 
 def _header_row(sample: Sample, rows: list[int]) -> int:
-    """A title fills only its first cell, or has fewer than the header and a blank row below."""
+    """A title fills only one cell, or has fewer than the header and a blank row below."""
     width = _usual_width(sample)[0]
     for at in rows:
         fields = sample[at][1]
-        if len(fields) != width or _filled(fields) < 2:
+        if len(fields) != width or _is_title(fields):
             continue
         gap = max((above for above in range(at) if not sample[above][1]), default=0)
         below = next((sample[later][1] for later in rows if later > at), [])
@@ -106,13 +106,18 @@ def _header_row(sample: Sample, rows: list[int]) -> int:
             continue
         titles = [(above, sample[above][1]) for above in rows if above < at]
         are_titles = all(
-            _filled(title) == 1 or title[0][:1] == "#" or (above < gap and _filled(title) < width)
+            _is_title(title) or title[0][:1] == "#" or (above < gap and _filled(title) < width)
             for above, title in titles
         )
         if are_titles and not _is_number(fields[0]):
             return at
         break
     return rows[0]
+
+
+def _is_title(fields: list[str]) -> bool:
+    """One cell, perhaps centred. Not `,score`, which is how pandas heads a series."""
+    return _filled(fields) < 2 or (sum(map(bool, fields)) == 1 and not fields[-1])
 
 
 def _has_names(fields: list[str], names: Sequence[str]) -> bool:
@@ -129,6 +134,8 @@ def _names(file: Split, header: list[str], below: Sample) -> tuple[str, ...]:
             f"{file.name}: its first row is numbers, not a header; "
             "pass header=False, or the columns' names as header=[...]"
         )
+    if any(map(_is_number, header)):
+        file.note(f"took {brief(list(names))} for the header; if there is none, pass header=False")
     return names
 
 

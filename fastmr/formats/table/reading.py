@@ -3,14 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from fastmr._ext.table.fields import Dialect
 from fastmr.formats.table.layout import Column, Wanted
 
 MAX_TITLE_LINES = 8
 
+_CELL_ERROR = r"#(N/?[AV]\b|[A-Z][A-Z/0]+[!?])"  # a spreadsheet's, such as #DIV/0!
+_COMMENT = re.compile(rf"(?!{_CELL_ERROR})(#|%|//)")
 # What is meant as a value, although it is no number, and so cannot name a column.
-_VALUE = re.compile(r"[-+$€£(.]*\d|[-+]?(nan|inf|infinity|#?n/?a|null|none|[-?]+)$", re.IGNORECASE)
+_VALUE = re.compile(
+    r"[-+\N{EN DASH}$€£(.<>~]*\d|[-+]?(nan|inf|infinity|n/?a|null|none|[-?]+)$|" + _CELL_ERROR,
+    re.IGNORECASE,
+)
 # Tells a header below a title from a bad first row below a header.
 _USUAL_NAMES = {"name", "key", "id", "label", "score", "value", "row", "x", "x1", "y"}
 
@@ -34,6 +40,8 @@ class Reading:
             self._choose_columns()
         self._numeric = self.columns[wanted.named :]
         self.fitting = [at for at, row in enumerate(self.rows) if self._fits(row)]
+        if wanted.named and separator == " ":
+            self.fitting = [*dropwhile(self._is_remark, self.fitting)]
 
     def values(self) -> list[list[str]]:
         return [[self.rows[at][column] for column in self.columns] for at in self.fitting]
@@ -61,7 +69,10 @@ class Reading:
         return next(found, None) if names else None
 
     def _cut_at_last_separator(self) -> None:
-        self.padding = min(len(row) - _filled(row) for row in self.rows[len(self.rows) // 2 :])
+        # An empty last column is no padding if a header names it, or an early row fills it.
+        rows = self.rows[len(self.rows) // 2 :]
+        rows += [row for row in self.rows if len(row) == len(self.rows[-1])]
+        self.padding = min(len(row) - _filled(row) for row in rows)
         self.rows = [self._dialects[0].split_last(line, self.padding) for line in self._lines]
         self.width, self.columns = 2, (0, 1)
 
@@ -128,11 +139,26 @@ class Reading:
                 return None, 0
         return None, len(above)
 
+    def is_short_header(self, at: int) -> bool:
+        """Whether a line that was taken for a title names fewer columns than the rows have."""
+        row = self.rows[at]
+        if self.separator == " " or self._is_comment(at):
+            return False
+        if not (self.fitting and 0 < len(row) < self.width):
+            return False
+        is_list = len(row) > 1 and all(row) and f"{self.separator} " not in self._lines[at]
+        return self._is_usual_header(at) or (is_list and not any(map(_VALUE.match, row)))
+
     def _is_usual_header(self, at: int) -> bool:
         return all(name.lower() in _USUAL_NAMES for name in self.rows[at])
 
     def _is_comment(self, at: int) -> bool:
-        return self._lines[at].startswith(("#", "%", "//"))
+        return bool(_COMMENT.match(self._lines[at]))
+
+    def _is_remark(self, at: int) -> bool:
+        """Like `# saved in 2024`. A name may be `#tag`, or `#` alone."""
+        words = self._lines[at].split()
+        return len(words) > 2 and words[0] in ("#", "%", "//")
 
     def _may_be_header(self, at: int) -> bool:
         row = self.rows[at]

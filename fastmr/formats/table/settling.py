@@ -39,28 +39,62 @@ def settle(file: Split, wanted: Wanted, first_lines: Callable[[int], Sample]) ->
         readings = _best_readings([line for _, line in sample], wanted)
     reading = _only_reading(file, readings)
     header, body = reading.find_body()
-    if header is not None and _has_stray_numbers(reading, wanted, sample[header][1], body):
-        wanted = wanted._replace(columns=(1, 2))
     _check_columns(file, wanted, reading, header)
     if body and not (wanted.columns or wanted.width):
         _check_row_names(file, wanted, reading.separator, sample[body - 1 : body + 3])
+        if header is None and not wanted.named and reading.is_short_header(body - 1):
+            raise JobError(
+                f"{file.name}: its header {brief(sample[body - 1][1])} is shorter than its rows, "
+                f"such as {brief(sample[body][1])}. If commas stand within numbers, name another "
+                "--separator; otherwise pick the columns with --columns (separator=, columns=)"
+            )
     _note_skipped(file, sample[:body], header)
     if body == len(sample):
         if body == MORE_LINES[-1] or sum(len(line) for _, line in sample) > _MAX_EMPTY_BYTES:
             raise JobError(f"{file.name}: there is no row among its first {body:,} lines")
         return Layout(",", 1, (), start=1 << 62)  # the sample is the whole file
     names = () if header is None else tuple(reading.rows[header][at] for at in reading.columns)
-    if names and wanted.named and not wanted.columns and " " != reading.separator in names[0]:
-        file.note(f"the names are all of {brief(names[0])}; --key picks one column")
+    if not (wanted.columns or wanted.width):
+        _note_doubts(file, wanted, reading, names)
+        if wanted.named and _has_two_fields(reading, sample, header, body):
+            wanted = wanted._replace(columns=(1, 2))
     return _layout(reading, wanted)._replace(start=sample[body][0] if body else 0, names=names)
 
 
-def _has_stray_numbers(reading: Reading, wanted: Wanted, header: str, body: int) -> bool:
-    """Whether a row like `Ann,90,5` stands below a header of two fields. Its name is not Ann,90."""
-    if not wanted.named or wanted.columns or header.count(reading.separator) != 1:
+def _has_two_fields(reading: Reading, sample: Sample, header: int | None, body: int) -> bool:
+    """Whether a row like `Ann,90,5` is a bad one, wherever it stands, and not one for Ann,90."""
+    mark = reading.separator
+    if mark == " " or not reading.fitting:
         return False
-    names = (row[0].rpartition(reading.separator) for row in reading.rows[body:])
-    return reading.separator != " " and any(mark and last.isdigit() for _, mark, last in names)
+    rows = [Dialect(mark).split(sample[at][1]) for at in reading.fitting if at >= body]
+    widths = {len(row) - reading.padding for row in rows}
+    if header is not None:
+        widths.add(len(Dialect(mark).split(sample[header][1])) - reading.padding)
+    if widths == {2}:
+        return mark == ","  # no other separator stands within numbers
+    names = (reading.rows[at][0].rpartition(mark) for at in reading.fitting)
+    return 2 in widths and any(found and last.isdigit() for _, found, last in names)
+
+
+def _note_doubts(file: Split, wanted: Wanted, reading: Reading, names: Sequence[str]) -> None:
+    """About readings that follow the rules, but may well not be what was meant."""
+    rows, mark = reading.values(), reading.separator
+    if wanted.named:
+        ends = [row[0].split(None if mark == " " else mark)[1:][-1:] for row in rows]
+        if names and " " != mark in names[0]:
+            file.note(f"the names are all of {brief(names[0])}; --key picks one column")
+        elif rows and all(end and Dialect("\t").number(end[0]) is not None for end in ends):
+            file.note("only each row's last number is its value; --key and --value pick columns")
+    elif (
+        not names
+        and reading.width > 1
+        and rows[:1] == [[*map(str, range(reading.width))]]
+        and any(map(marks_shown, reading.numbers()))
+    ):
+        file.note(
+            f"{file.name}: the first row counts up from 0 like pandas' default header, "
+            "and was read like any other"
+        )
 
 
 def _settle_brackets(file: Split, wanted: Wanted, sample: Sample, body: int) -> Layout:
@@ -109,7 +143,8 @@ def _leave_doubt(readings: list[Reading]) -> bool:
     if len(readings[0].fitting) < FIRST_LINES - 2 or len(_rivals(readings)) > 1:
         return True
     numbers = readings[0].numbers()
-    return "," in "".join(numbers) and set(map(marks_shown, numbers)) <= {"", ".,"}
+    shown = set(map(marks_shown, numbers))
+    return shown - {""} == {".,"} and (readings[0].separator == ";" or "," in "".join(numbers))
 
 
 def _only_reading(file: Split, readings: list[Reading]) -> Reading:
