@@ -70,6 +70,7 @@ cdef class NamedReader(RowReader):
     cdef size_t name_column, number_column, padding
     cdef bint cuts_at_last
     cdef uint8_t separator
+    cdef bint needs_gaps  # or else, in the current stretch, a name is all before the last separator
     # Of a wider table: the separators in the current stretch, from the first of the next line.
     cdef Buffer gaps
     cdef const uint32_t* gap
@@ -107,7 +108,9 @@ cdef class NamedReader(RowReader):
             if stretch + size == self.cursor.end:
                 ends[found] = size
                 found += 1
-            if not self.cuts_at_last:
+            self.has_quotes = not self.cuts_at_last and memchr(stretch, c'"', size) != NULL
+            self.needs_gaps = not (self.cuts_at_last or self.has_only_pairs(stretch + size))
+            if self.needs_gaps:
                 self.find_gaps(stretch, size)
             while done < found:
                 self.pump_lines(context, stretch, &ends[done], min(found - done, <size_t>MAX_SHORT))
@@ -115,11 +118,18 @@ cdef class NamedReader(RowReader):
             stretch += size
         return 0
 
+    cdef bint has_only_pairs(self, const uint8_t* end) noexcept:
+        """Whether the lines up to `end` are at most a name and a number, as their table's are."""
+        cdef const uint8_t* line = self.cursor.following
+        if self._fields != 2 or self.name_column or not self.number_column or self.has_quotes:
+            return False
+        return not (self.dialect.splits_at_blanks or end - line > 2 * STRETCH_BYTES
+                    or scanner().repeats_in_line(line, max(end - line, 0), self.separator))
+
     cdef int find_gaps(self, const uint8_t* stretch, size_t size) except -1:
         """None are listed where runs of blanks could make them count otherwise."""
         cdef size_t index, count = 0, room = size + self._fields + POSITIONS_SLACK
         cdef uint32_t* gaps = <uint32_t*>self.gaps.reserve(sizeof(uint32_t) * room)
-        self.has_quotes = memchr(stretch, c'"', size) != NULL
         if not self.dialect.splits_at_blanks:
             count = scanner().find(stretch, size, self.separator, self.separator, gaps)
         for index in range(count, count + self._fields):
@@ -167,7 +177,7 @@ cdef class NamedReader(RowReader):
         cdef const uint8_t* name_end
         cdef size_t at
         cdef uint8_t separator = self.separator
-        cdef bint is_plain, cuts_at_last = self.cuts_at_last
+        cdef bint is_plain, cuts_at_last = not self.needs_gaps
         if not cuts_at_last:
             self.find_places(stretch, ends, lines, &places)
         short_kernels().parse(stretch, ends if cuts_at_last else places.number_ends, lines,
@@ -204,7 +214,7 @@ cdef class NamedReader(RowReader):
 
     cdef bint read_line(self, const uint8_t* line, const uint8_t* end) except -1:
         cdef const uint8_t* gap = end - 1
-        if self.cuts_at_last:
+        if not self.needs_gaps:
             while gap > line and gap[0] != self.separator:
                 gap -= 1
             if is_plain_name(line, gap) and scan_number(gap + 1, end, self.dialect.mark,

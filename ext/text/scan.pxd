@@ -21,6 +21,8 @@ cdef struct Scanner:
     size_t (*find_words)(const uint8_t* text, size_t size, uint32_t* positions) noexcept nogil
     # How many LF, CRLF and lone CR there are.
     size_t (*count_line_ends)(const uint8_t* text, size_t size) noexcept nogil
+    # Whether any line has `byte` more than once.
+    bint (*repeats_in_line)(const uint8_t* text, size_t size, uint8_t byte) noexcept nogil
     bint (*is_ascii)(const uint8_t* text, size_t size) noexcept nogil
     bint (*is_utf8)(const uint8_t* text, size_t size) noexcept nogil
     # Copies text to the padded `target`, with A-Z in lower case.

@@ -101,6 +101,20 @@ cdef size_t count_line_ends(const uint8_t* text, size_t size) noexcept nogil:
     return count
 
 
+cdef bint repeats_in_line(const uint8_t* text, size_t size, uint8_t byte) noexcept nogil:
+    """A 1 added just after each such byte carries on to the next one, or to the line's end."""
+    cdef uint64_t found, others, reached, repeated = 0, carry = 0
+    cdef size_t at = 0
+    while at < size:
+        found = match_bits(text + at, byte, byte) & first_bits(size - at)
+        others = ~(found | match_bits(text + at, c'\n', c'\r'))
+        reached = others + (found << 1 | carry)
+        repeated |= reached & found
+        carry = found >> 63 | (reached < others)
+        at += 64
+    return repeated != 0
+
+
 cdef bint is_ascii(const uint8_t* text, size_t size) noexcept nogil:
     cdef size_t at = 0
     while at + LANES <= size:
@@ -155,6 +169,7 @@ cdef Scanner kernels
 kernels.find = find
 kernels.find_words = find_words
 kernels.count_line_ends = count_line_ends
+kernels.repeats_in_line = repeats_in_line
 kernels.is_ascii = is_ascii
 kernels.is_utf8 = is_utf8
 kernels.lower_ascii = lower_ascii

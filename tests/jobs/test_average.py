@@ -157,6 +157,15 @@ def test_a_bad_line_is_named_or_skipped(write, text, line, reason):
     assert result.counters["MAP_INPUT_RECORDS"] == 2
 
 
+@pytest.mark.parametrize("gap", [0, 62, 63, 64, 200, 20_000, 40_000])
+def test_a_third_field_is_found_wherever_it_falls(write, gap):
+    random, lines = Random(gap), ["Ann,90"] * 5000
+    for _ in range(20):
+        lines += ["Ann,90"] * random.randrange(3000) + [f"Ann,{'1' * gap},234"]
+    result = fastmr.average(write("scores", "\n".join(lines)), max_bad_records=20)
+    assert (dict(result), result.counters["BAD_RECORDS"]) == ({"Ann": 90}, 20)
+
+
 NAMES = st.sampled_from(["a", "Mary Ann", "Room 101", "Zoë", "Doe, J", 'say "hi"', "x" * 40])
 SCORES = st.integers(-200, 200) | st.integers(-(10**25), 10**25) | st.floats(-1e30, 1e30)
 
