@@ -1,10 +1,12 @@
 """Each built-in job at its usual size and at ten times that, within one small memory budget.
 
 The serial share is the time outside phases of several tasks, over that plus those tasks' time.
+CPU time is that in user mode, which leaves out the disk and a virtual machine's page faults.
 """
 
 import argparse
 import json
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -16,8 +18,8 @@ from fastmr.bench.timing import FASTMR, bytes_to_warm, peak_memory, time_command
 from fastmr.bench.workloads import all_workloads
 
 BUILT_IN = ["wordcount", "index", "average", "average-many", "sort", "kmeans-32d", "matmul-sparse"]
-HEADER = """| Work | Usual size (s) | Ten times (s) | Growth | Peak memory (MiB) | Serial share |
-| --- | --- | --- | --- | --- | --- |"""
+HEADER = """| Work | Usual (s) | Ten times (s) | Growth | Of CPU time | Peak (MiB) | Serial share |
+| --- | --- | --- | --- | --- | --- | --- |"""
 
 
 def serial_share(seconds, report):
@@ -33,17 +35,20 @@ def measure(workload, scale, runs, options):
         command = [*FASTMR, *workload.arguments(inputs), "--memory", options.memory]
         command += ["-o", f"{folder}/out", "--report", f"{folder}/report"]
         peak, seconds = peak_memory(command), []
+        cpu_before = os.times().children_user
         for _ in range(runs):
             shutil.rmtree(f"{folder}/out")
             seconds.append(time_command(command, bytes_to_warm(inputs)))
-        report = json.loads(Path(folder, "report").read_text())
-    return {"seconds": median(seconds), "peak": peak, "serial": serial_share(seconds[-1], report)}
+        cpu = (os.times().children_user - cpu_before) / runs
+        serial = serial_share(seconds[-1], json.loads(Path(folder, "report").read_text()))
+    return {"seconds": median(seconds), "cpu": cpu, "peak": peak, "serial": serial}
 
 
 def row(name, result):
     usual, large = (result[size]["seconds"] for size in ("usual", "large"))
     peak, serial = result["large"]["peak"] >> 20, result["large"]["serial"]
-    times = f"{usual:.3g} | {large:.3g} | {large / usual:.1f}x"
+    cpu_growth = result["large"]["cpu"] / result["usual"]["cpu"]
+    times = f"{usual:.3g} | {large:.3g} | {large / usual:.1f}x | {cpu_growth:.1f}x"
     return f"| `{name}` x 10 | {times} | {peak} | {serial:.1%} |"
 
 
