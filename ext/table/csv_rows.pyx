@@ -1,7 +1,10 @@
 """The rows of a CSV file with their types: as dicts, or many at once as columns."""
 
+from codecs import BOM_UTF8
+
 cimport cython
 from libc.stdint cimport uint8_t, uint64_t
+from libc.string cimport memcmp
 
 from fastmr._ext.base.bits cimport likely, unlikely
 from fastmr._ext.serial.values cimport FLOAT, INT, STR
@@ -60,6 +63,8 @@ cdef class CsvReader(FieldsReader):
     cdef dict blank
     cdef Py_ssize_t width
     cdef uint8_t mark
+    cdef list header  # its fields, encoded as the rows are
+    cdef bytes last_name  # None if a row cannot be told from the header
 
     def __init__(self, TextReader reader not None, layout, end, bint in_quotes, columns,
                  Dialect dialect not None):
@@ -67,6 +72,9 @@ cdef class CsvReader(FieldsReader):
         self.columns = tuple([Column(*column, dialect) for column in columns])
         self.blank = dict.fromkeys([name for name, _, _ in columns])
         self.width, self.mark = layout.width, dialect.mark
+        encoding = reader._encoding.decode()
+        self.header = [name.encode(encoding, "replace") for name in layout.header]
+        self.last_name = self.header[self.width - 1] if len(self.header) > 1 else None
 
     def __next__(self):
         while self.next_row():
@@ -94,11 +102,32 @@ cdef class CsvReader(FieldsReader):
             filled = count = self.cut()
             while unlikely(filled > self.width) and not self.fields[filled - 1].size:
                 filled -= 1
-            if likely(filled == self.width and count > 0):
-                return True
-            if count > 0:
+            if count <= 0:
+                continue
+            if unlikely(filled != self.width):
                 self.refuse(f"expected {self.width} fields, found {count}")
+            elif unlikely(self.ends_like_header()) and self.repeats_header():
+                self.blocks.split.note("skipped the header where it is repeated")
+            else:
+                return True
         return False
+
+    cdef inline bint ends_like_header(self) noexcept:
+        cdef const Field* last = &self.fields[self.width - 1]
+        return (self.last_name is not None and last.size == <size_t>len(self.last_name)
+                and memcmp(last.text, <const char*>self.last_name, last.size) == 0)
+
+    cdef bint repeats_header(self) except -1:
+        """As where files were joined. A byte order mark may come along, and hide a quote."""
+        cdef Py_ssize_t place
+        cdef bytes text
+        for place in range(self.width):
+            text = self.fields[place].text[:self.fields[place].size]
+            if not place and text.startswith(BOM_UTF8):
+                text = text.removeprefix(BOM_UTF8).strip(b'"')
+            if text != self.header[place]:
+                return False
+        return True
 
     cdef inline bint has_plain_number(self, Column column, Number* number) noexcept:
         cdef const Field* field = &self.fields[column.place]

@@ -69,6 +69,8 @@ def test_a_split_far_from_its_opening_quote(write, text):
         'name, paid\nZoë, 1.5\n"Doe, J", \nB, "20"\n',
         'name,paid,,\nZoë,"1,5",,\n"Doe, J",,,\nB,20,,\n',
         'Who,What\nname,paid\nZoë,1.5\n"Doe, J",\nB,20\n',
+        'name,paid\nZoë,1.5\nname,paid\n"Doe, J",\nB,20\nname,paid\n',
+        '\ufeff"name","paid"\r\nZoë,1.5\r\n\ufeff"name","paid"\r\n"Doe, J",\r\nB,20\r\n',
         ',name,paid\n0,Zoë,1.5\n1,"Doe, J",\n2,B,20\n',
     ],
 )
@@ -83,6 +85,17 @@ def test_encodings_and_compression(write, encoding):
     data = 'é;b\r\n"ü\r\n€";1\r\n'.encode(encoding)
     for path in write("rows.csv", data), write("rows.csv.gz", gzip.compress(data)):
         assert read(path, 3, encoding=encoding) == [{"é": "ü\r\n€", "b": "1"}]
+
+
+def test_only_a_whole_header_counts_as_repeated(write):
+    path = write("joined.csv", "from,to\nx,to\nfrom,to\nfrom,y\n")
+    result = fastmr.Job(lambda _, row: (row["from"], row["to"]), input_format=CsvInputFormat()).run(
+        path
+    )
+    assert list(result) == [("from", "y"), ("x", "to")]
+    assert "header where it is repeated" in str(result.notes)
+    assert read(write("words.csv", "word\nword\n")) == [{"word": "word"}]
+    assert read(write("plain.csv", "1,2\n1,2\n"), header=False) == [{"1": "1", "2": "2"}] * 2
 
 
 def test_integers_with_a_zero_fraction(write):

@@ -21,6 +21,7 @@ class CsvLayout(NamedTuple):
     skips_spaces: bool = False  # after each separator
     start: int = 0  # the byte where the rows begin
     names: tuple[str, ...] = ()
+    header: tuple[str, ...] = ()  # the names as the file spells them, if it has them
     decimal: str = ""  # the mark that the first rows show, if any
 
     @property
@@ -81,6 +82,7 @@ def find_header(
         if at != rows[0]:
             file.note(f"skipped the title {brief(next(filter(None, sample[rows[0]][1])))}")
         names, body = _names(file, sample[at][1], sample[at + 1 :]), at + 1
+        layout = layout._replace(header=tuple(sample[at][1][: len(names)]))
     elif header is False:
         names = tuple(str(number + 1) for number in range(_usual_width(sample)[0]))
     else:

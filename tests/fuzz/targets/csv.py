@@ -10,6 +10,7 @@ SEEDS = [
     "a,b\n1,2\n3,4\n",
     '\ufeffReport\r\n\r\na;b;\r\n"x;""y""";1,5;\r\n;;\r\n"two\r\nlines";2;\r\n',
     'a, b\n1, "p, q"\n2, "\n"\n3, 5" disk\n' * 3,
+    'a,b\n1,b\na,b\n\ufeff"a",b\n',
     'a\tb\n"open\t1\n',
     'a|b\n"x" y|1\n1|2|3\n4\n',
     b"a,b\ncaf\xe9,1\n'q,',2e3\n",
@@ -82,6 +83,11 @@ def by_standard_library(data, layout):
             continue
         if len(fields) < layout.width or any(fields[layout.width :]):
             bad.append(places[first][0])
-        else:
+        elif not repeats_header(fields[: layout.width], layout.header):
             records.append((places[first][1], dict(zip(layout.names, fields, strict=False))))
     return records, bad
+
+
+def repeats_header(fields, header):
+    first = fields[0][1:].strip('"') if fields[0].startswith("\ufeff") else fields[0]
+    return len(header) > 1 and (first, *fields[1:]) == header
