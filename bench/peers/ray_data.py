@@ -38,7 +38,8 @@ def sessions(inputs, output):
     import pyarrow
 
     def parse(block):
-        rows = [(u, *visit) for line in block["line"].to_pylist() for u, visit in parse_visit(line)]
+        lines = block["line"].to_pylist()
+        rows = [(user, *visit) for line in lines for user, visit in parse_visit(0, line)]
         return pyarrow.table(list(zip(*rows, strict=True)), names=["user", "time", "url"])
 
     def reduce(block):
