@@ -6,7 +6,7 @@ cimport cython
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcmp
 
-from fastmr._ext.base.bits cimport likely, unlikely
+from fastmr._ext.base.bits cimport unlikely
 from fastmr._ext.serial.values cimport FLOAT, INT, STR
 from fastmr._ext.table.cells cimport CELL_BYTES, MAX_ROWS, Cells, tag_bit
 from fastmr._ext.table.csv cimport FieldsReader
