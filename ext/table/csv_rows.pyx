@@ -3,6 +3,7 @@
 from codecs import BOM_UTF8
 
 cimport cython
+from cpython.unicode cimport PyUnicode_Decode
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcmp
 
@@ -63,8 +64,8 @@ cdef class CsvReader(FieldsReader):
     cdef dict blank
     cdef Py_ssize_t width
     cdef uint8_t mark
-    cdef list header  # its fields, encoded as the rows are
-    cdef bytes last_name  # None if a row cannot be told from the header
+    cdef tuple header  # empty if a row cannot be told from it
+    cdef bytes last_name  # as a row would spell it; None if there are several ways
 
     def __init__(self, TextReader reader not None, layout, end, bint in_quotes, columns,
                  Dialect dialect not None):
@@ -72,9 +73,11 @@ cdef class CsvReader(FieldsReader):
         self.columns = tuple([Column(*column, dialect) for column in columns])
         self.blank = dict.fromkeys([name for name, _, _ in columns])
         self.width, self.mark = layout.width, dialect.mark
-        encoding = reader._encoding.decode()
-        self.header = [name.encode(encoding, "replace") for name in layout.header]
-        self.last_name = self.header[self.width - 1] if len(self.header) > 1 else None
+        self.header = layout.header if len(layout.header) > 1 else ()
+        if self.header and reader._errors == b"strict":
+            name = self.header[self.width - 1]
+            if not (layout.quote and layout.quote in name):
+                self.last_name = name.encode(reader._encoding.decode(), "replace")
 
     def __next__(self):
         while self.next_row():
@@ -106,26 +109,36 @@ cdef class CsvReader(FieldsReader):
                 continue
             if unlikely(filled != self.width):
                 self.refuse(f"expected {self.width} fields, found {count}")
-            elif unlikely(self.ends_like_header()) and self.repeats_header():
+            elif unlikely(self.may_be_header()) and self.repeats_header():
                 self.blocks.split.note("skipped the header where it is repeated")
             else:
                 return True
         return False
 
-    cdef inline bint ends_like_header(self) noexcept:
+    cdef inline bint may_be_header(self) noexcept:
         cdef const Field* last = &self.fields[self.width - 1]
-        return (self.last_name is not None and last.size == <size_t>len(self.last_name)
+        if self.last_name is None:
+            return len(self.header) > 0
+        return (last.size == <size_t>len(self.last_name)
                 and memcmp(last.text, <const char*>self.last_name, last.size) == 0)
 
     cdef bint repeats_header(self) except -1:
         """As where files were joined. A byte order mark may come along, and hide a quote."""
         cdef Py_ssize_t place
+        cdef Field field
         cdef bytes text
         for place in range(self.width):
-            text = self.fields[place].text[:self.fields[place].size]
+            field = self.fields[place]
+            if field.is_quoted:
+                self.unquote(&field)
+            text = field.text[:field.size]
             if not place and text.startswith(BOM_UTF8):
                 text = text.removeprefix(BOM_UTF8).strip(b'"')
-            if text != self.header[place]:
+            try:
+                name = PyUnicode_Decode(text, len(text), self.reader._encoding, self.reader._errors)
+            except UnicodeDecodeError:  # the row's own fault, if it uses this column
+                return False
+            if name != self.header[place]:
                 return False
         return True
 

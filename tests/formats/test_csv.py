@@ -98,6 +98,23 @@ def test_only_a_whole_header_counts_as_repeated(write):
     assert read(write("plain.csv", "1,2\n1,2\n"), header=False) == [{"1": "1", "2": "2"}] * 2
 
 
+@pytest.mark.parametrize("errors", ["surrogateescape", "replace", "ignore", "backslashreplace"])
+@pytest.mark.parametrize("header", [b"caf\xe9,b\n", b"a,caf\xe9\n"])
+def test_a_repeated_header_with_bad_bytes(write, header, errors):
+    rows = read(write("joined.csv", (header + b"x,1\n") * 2), errors=errors)
+    assert [list(row.values()) for row in rows] == [["x", "1"]] * 2
+
+
+@pytest.mark.parametrize("header", ['"size ("")",b\n', 'a,"size ("")"\n'])
+def test_a_repeated_header_with_quotes(write, header):
+    rows = read(write("joined.csv", (header + "x,1\n") * 2))
+    assert [list(row.values()) for row in rows] == [["x", "1"]] * 2
+
+
+def test_bad_bytes_in_an_unused_column_of_a_row_that_ends_like_the_header(write):
+    assert read(write("rows.csv", b"a,b\ncaf\xe9,b\n"), columns=["b"]) == [{"b": "b"}]
+
+
 def test_integers_with_a_zero_fraction(write):
     path = write("rows.csv", f"n\n3.0\n-{2**62 + 1}.00\n")
     assert read(path, types={"n": int}) == [{"n": 3}, {"n": -(2**62) - 1}]
