@@ -23,7 +23,9 @@ cdef class FieldsReader:
     cdef bint next_record(self) except -1
     # Returns how many fields the record has: 0 if it is blank, and -1 if it is bad.
     cdef Py_ssize_t cut(self) except -2
-    # A field's text; None if it is bad.
+    # A field's text; None if it cannot be decoded.
+    cdef str text_of(self, Field field)
+    # The same, but a field that cannot be decoded gets the record refused.
     cdef str decode(self, size_t place)
     # Rejects the record. It returns, with None, only if the record may be skipped.
     cdef object refuse(self, str reason)

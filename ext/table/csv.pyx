@@ -217,8 +217,7 @@ cdef class FieldsReader:
         field[0] = Field(self.unquoted.data, self.unquoted.size, False)
         return 0
 
-    cdef str decode(self, size_t place):
-        cdef Field field = self.fields[place]
+    cdef str text_of(self, Field field):
         if unlikely(field.is_quoted):
             self.unquote(&field)
         if self.is_ascii and field.size > 1:  # single characters are shared
@@ -229,11 +228,16 @@ cdef class FieldsReader:
             return PyUnicode_Decode(<char*>field.text, field.size, self.reader._encoding,
                                     self.reader._errors)
         except UnicodeDecodeError:
-            return self.refuse(
+            return None
+
+    cdef str decode(self, size_t place):
+        if (text := self.text_of(self.fields[place])) is None:
+            self.refuse(
                 f"field {place + 1} is not valid {self.reader._shown_encoding}; name the file's "
                 "encoding (--encoding, or encoding=), or what to do with such bytes "
                 "(--errors replace, or errors=)"
             )
+        return text
 
     cdef object refuse(self, str reason):
         self.blocks.split.reject(self.current_line(), reason)

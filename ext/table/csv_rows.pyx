@@ -3,7 +3,6 @@
 from codecs import BOM_UTF8
 
 cimport cython
-from cpython.unicode cimport PyUnicode_Decode
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcmp
 
@@ -129,16 +128,10 @@ cdef class CsvReader(FieldsReader):
         cdef bytes text
         for place in range(self.width):
             field = self.fields[place]
-            if field.is_quoted:
-                self.unquote(&field)
-            text = field.text[:field.size]
-            if not place and text.startswith(BOM_UTF8):
+            if not place and (text := field.text[:field.size]).startswith(BOM_UTF8):
                 text = text.removeprefix(BOM_UTF8).strip(b'"')
-            try:
-                name = PyUnicode_Decode(text, len(text), self.reader._encoding, self.reader._errors)
-            except UnicodeDecodeError:  # the row's own fault, if it uses this column
-                return False
-            if name != self.header[place]:
+                field.text, field.size = text, len(text)
+            if self.text_of(field) != self.header[place]:
                 return False
         return True
 
