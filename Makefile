@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-EXTRAS := hdfs,json,parquet,plot,ray,s3
+EXTRAS := hdfs,json,parquet,plot,s3
 # A plain path entry: setuptools' default import hook would slow every start.
 INSTALL := FASTMR_PREBUILT=1 $(BIN)/pip install --quiet --no-build-isolation \
     --config-settings editable_mode=compat
@@ -24,7 +24,7 @@ test-interop: build $(VENV)/.group-test
 
 # On a real Ray cluster, in namespaces: only loopback, and a private disk for each node. Linux.
 ISOLATED := unshare --map-root-user --net --mount sh -c 'ip link set lo up && exec "$$@"' isolated
-test-cluster: build $(VENV)/.group-test
+test-cluster: build $(VENV)/.group-cluster
 	$(ISOLATED) $(BIN)/pytest tests/cluster
 
 # Kills workers and drivers at random moments; `make test` has a short version.
@@ -63,7 +63,7 @@ test-sanitized: build $(VENV)/.group-test
 	    status=$$?; ! grep -rh -m 25 . $(REPORTS) && exit $$status
 
 # Ten minutes for each parser, or as in FUZZ="csv lines --seconds 60". Linux and Clang.
-CLANG ?= clang
+CLANG ?= clang-22
 ATHERIS = $$($(abspath $(BIN))/python -c 'import atheris; print(atheris.path())')
 fuzz: build $(VENV)/.group-fuzz
 	$(call instrument,fuzz,CC="$(CLANG)" CXX="$(CLANG) --driver-mode=g++" FASTMR_SANITIZE=fuzz)
@@ -106,7 +106,7 @@ clean:
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --upgrade 'pip>=25.1'
+	$(BIN)/pip install --quiet --upgrade 'pip>=26.3'
 	$(BIN)/pip install --quiet --group build
 	$(BIN)/python setup.py --quiet build_ext --inplace
 	$(INSTALL) --editable .

@@ -36,13 +36,12 @@ def dotted(path: Path) -> str:
 
 
 def extension(name: str, source: Path, flags: list[str]) -> Extension:
-    if "# distutils: language = c++" in source.read_text(encoding="utf-8"):
-        flags = [*flags, "-std=c++17"]  # for <charconv>; Apple's compiler defaults to less
+    is_cpp = "# distutils: language = c++" in source.read_text(encoding="utf-8")
     return Extension(
         name,
         [str(source)],
         include_dirs=["ext"],
-        extra_compile_args=FLAGS + flags,
+        extra_compile_args=[*FLAGS, *flags, "-std=c++23" if is_cpp else "-std=c23"],
         extra_link_args=SANITIZE,
     )
 
@@ -66,23 +65,24 @@ def packages(folder: str) -> list[Path]:
     return sorted(package for package in found if "_ext" not in package.parts)
 
 
-# Cython and mypy know nothing of package_dir: they find `fastmr._ext` through this link.
-if not Path("fastmr/_ext").is_symlink():
-    Path("fastmr/_ext").symlink_to("../ext")
+if __name__ == "__main__":  # cythonize's worker processes import this file
+    # Cython and mypy know nothing of package_dir: they find `fastmr._ext` through this link.
+    if not Path("fastmr/_ext").is_symlink():
+        Path("fastmr/_ext").symlink_to("../ext")
 
-setup(
-    packages=[
-        *(".".join(path.parts) for path in packages("fastmr")),
-        *map(dotted, packages("ext")),
-    ],
-    package_dir={"fastmr": "fastmr", "fastmr._ext": "ext"},
-    package_data={"": ["*.pxd", "*.pyi", "*.h", "py.typed"]},
-    include_package_data=False,
-    ext_modules=cythonize(
-        [module for source in SOURCES for module in extensions(source)],
-        build_dir="build/generated",
-        compiler_directives=DIRECTIVES,
-        nthreads=os.cpu_count() or 1,
-    ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
-)
+    setup(
+        packages=[
+            *(".".join(path.parts) for path in packages("fastmr")),
+            *map(dotted, packages("ext")),
+        ],
+        package_dir={"fastmr": "fastmr", "fastmr._ext": "ext"},
+        package_data={"": ["*.pxd", "*.pyi", "*.h", "py.typed"]},
+        include_package_data=False,
+        ext_modules=cythonize(
+            [module for source in SOURCES for module in extensions(source)],
+            build_dir="build/generated",
+            compiler_directives=DIRECTIVES,
+            nthreads=os.cpu_count() or 1,
+        ),
+        options={"build_ext": {"parallel": os.cpu_count()}},
+    )

@@ -62,7 +62,7 @@ def kmeans(path, centroids, threshold=1e-4, max_rounds=50):
             means = dict(job.replace(conf={"centroids": centroids}).run(path))
             before = centroids
             centroids = [means.get(cluster, old) for cluster, old in enumerate(before)]
-            if max(map(math.dist, before, centroids)) <= threshold:
+            if max(map(math.dist, before, centroids, strict=True)) <= threshold:
                 break
     return centroids
 

@@ -42,7 +42,7 @@ class BatchRunner(CompiledMapper):
             for batch in _batches(split, input_format, context.memory):
                 try:
                     emit_result(context, mapper.map_batch(batch, context))
-                except (FastmrError, MemoryError):
+                except FastmrError, MemoryError:
                     raise
                 except Exception as error:
                     rows = f"records {records + 1:,} to {records + len(batch):,}"

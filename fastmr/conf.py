@@ -1,9 +1,8 @@
 """A job's settings, as tasks read them."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 _REQUIRED: Any = object()
 
 
@@ -41,13 +40,13 @@ class Conf(Mapping[str, Any]):
         """A string is cut at commas; its items are trimmed, and empty ones dropped."""
         return self._convert(name, default, _to_list, "a list")
 
-    def _convert(self, name: str, default: T, convert: Callable[[Any], T], kind: str) -> T:
+    def _convert[T](self, name: str, default: T, convert: Callable[[Any], T], kind: str) -> T:
         if name not in self and default is not _REQUIRED:
             return default
         value = self[name]
         try:
             return convert(value)
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             raise ValueError(f"the setting {name} should be {kind}, not {value!r}") from None
 
 

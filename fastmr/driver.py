@@ -102,7 +102,7 @@ class Output:
 
 def _open_folder(
     run: Run, location: Location, inputs: Iterable[str], output_format: OutputFormat
-) -> tuple["StagedFolder | RemoteFolder", Destination]:
+) -> tuple[StagedFolder | RemoteFolder, Destination]:
     if location.store.is_local:
         staged = StagedFolder(location.path, run.options.overwrite, inputs)
         return staged, FolderDestination(output_format, staged)

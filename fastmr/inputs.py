@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 from fastmr._ext.task.mappers import CompiledMapper, FunctionMapper
 from fastmr.engine.plan import AnyMapper, Source
@@ -18,7 +18,7 @@ from fastmr.formats.memory import Records
 from fastmr.formats.storage import Entry, list_files, locate
 from fastmr.result import Result
 
-AnyInput: TypeAlias = "str | os.PathLike[str] | Input | Records | Result | Sequence[AnyInput]"
+type AnyInput = str | os.PathLike[str] | Input | Records | Result | Sequence[AnyInput]
 
 
 class Input:

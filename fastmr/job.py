@@ -60,7 +60,7 @@ class Job:
         )
         self.steps: tuple[Step, ...] = (_with_reducers(step, reducers),)
 
-    def then(self, following: "Job") -> Self:
+    def then(self, following: Job) -> Self:
         """A job that passes this one's records, with their types, to `following`."""
         if not isinstance(following, Job):
             raise UsageError(f"then() takes a Job, not {following!r}")

@@ -16,7 +16,7 @@ def words(offset, line):
 
 
 def total(key, values):
-    yield key, reduce(add, values)  # sum() makes up for rounding, from Python 3.12 on
+    yield key, reduce(add, values)  # sum() makes up for rounding
 
 
 def mean(key, values):

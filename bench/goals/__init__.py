@@ -46,7 +46,7 @@ def same_numbers(ours: str, theirs: str, tolerance: float = 1e-9) -> bool:
         )
 
     left, right = (re.split(rb"[\t\n,]", read_output(path)) for path in (ours, theirs))
-    return len(left) == len(right) and all(map(close, left, right))
+    return len(left) == len(right) and all(map(close, left, right, strict=True))
 
 
 class Goal(NamedTuple):

@@ -1,10 +1,8 @@
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from typing_extensions import disjoint_base
 
-_T = TypeVar("_T")
-
-def rebuild(cls: type[_T], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> _T: ...
+def rebuild[T](cls: type[T], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> T: ...
 
 @disjoint_base
 class Recipe:

@@ -1,6 +1,4 @@
-from typing import ClassVar, TypeVar, final
-
-_W = TypeVar("_W", bound=Writable)
+from typing import ClassVar, final
 
 class Writable:
     __slots__ = ()
@@ -8,7 +6,7 @@ class Writable:
     def write(self, out: DataOutput) -> None: ...
     def read_fields(self, input: DataInput) -> None: ...
 
-def blank_writable(cls: type[_W]) -> _W: ...
+def blank_writable[W: Writable](cls: type[W]) -> W: ...
 
 @final
 class DataOutput:

@@ -186,7 +186,7 @@ def _number(field: Any, column: int) -> float:
 class RawOutputFormat(OutputFormat):
     """The values, which are bytes, with nothing between them."""
 
-    def writer(self, stream: IO[bytes]) -> "_RawWriter":
+    def writer(self, stream: IO[bytes]) -> _RawWriter:
         return _RawWriter(stream)
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +15,6 @@ from fastmr.engine.run import Run
 from fastmr.engine.tasks import Attempt, Task
 from fastmr.errors import FastmrError, JobError, UsageError, user_traceback
 
-T = TypeVar("T")
 _Call = tuple[Callable[..., Any], tuple[Any, ...]]
 _MIN_BLOCK_NUMBERS, _MAX_BLOCK_NUMBERS = 1 << 13, 1 << 17
 _WANTED_BLOCKS = 128
@@ -62,7 +61,9 @@ class BlockSet:
             self._shares.append(Share((name, seat), own, starts, self._size))
         run.cleanup.callback(self._release)
 
-    def map_shares(self, function: Callable[..., T], *arguments: Any, phase: str = "") -> list[T]:
+    def map_shares[T](
+        self, function: Callable[..., T], *arguments: Any, phase: str = ""
+    ) -> list[T]:
         """`function(share, *arguments)`, once on each worker. A share iterates as its blocks."""
         if self._starts and not self._shares:
             raise UsageError("these blocks are closed")
@@ -74,11 +75,11 @@ class BlockSet:
         ]
         return self._run.execute(phase or "blocks", tasks)
 
-    def map(self, function: Callable[..., T], *arguments: Any) -> list[T]:
+    def map[T](self, function: Callable[..., T], *arguments: Any) -> list[T]:
         """`function(rows, *arguments)` for each block, in the order of the input."""
         return list(self._map(self._starts, _call_with_rows, function, arguments))
 
-    def stream(self, function: Callable[..., T], *arguments: Any) -> Iterator[T]:
+    def stream[T](self, function: Callable[..., T], *arguments: Any) -> Iterator[T]:
         """`function(block, *arguments)` in order, for results that are too large to hold all."""
         step = max(self._run.options.memory // (16 * 8 * _MAX_BLOCK_NUMBERS), len(self._shares), 1)
         for first in range(0, len(self._starts), step):
@@ -97,7 +98,7 @@ class BlockSet:
         starts = sorted(set((wanted - wanted % self._size).tolist()))
         return np.concatenate(list(self._map(starts, _take, wanted)), dtype=np.float64)[order]
 
-    def _map(
+    def _map[T](
         self, starts: Sequence[int], function: Callable[..., T], *arguments: Any
     ) -> Iterator[T]:
         results = self.map_shares(_map_blocks, starts, function, arguments)
@@ -111,14 +112,14 @@ class BlockSet:
         self._shares = []
 
 
-def _map_blocks(
+def _map_blocks[T](
     share: Share, starts: Sequence[int], function: Callable[..., T], arguments: tuple[Any, ...]
 ) -> dict[int, T]:
     own = (start for start in starts if start in share.starts)
     return {start: function(share.block(start), *arguments) for start in own}
 
 
-def _call_with_rows(block: Block, function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+def _call_with_rows[T](block: Block, function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
     try:
         return function(block.rows, *arguments)
     except Exception as error:

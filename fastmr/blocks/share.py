@@ -13,13 +13,13 @@ from fastmr.engine.tasks import Attempt
 _WORKING_BYTES = 6 << 20  # for the block at hand, and what is computed from it
 _MAX_KEPT_BYTES = 16 << 30  # a process may have only so many mappings
 _FEW_ROWS = 1 << 17  # their caches fit within the working bytes
-_unpickled: dict[tuple[bytes, int], "Share"] = {}
+_unpickled: dict[tuple[bytes, int], Share] = {}
 
 
 class Block:
     """Consecutive rows of the table; the first is row `start`, counting from 0."""
 
-    def __init__(self, share: "Share", start: int, rows: Rows) -> None:
+    def __init__(self, share: Share, start: int, rows: Rows) -> None:
         self.start, self.rows, self.share = start, rows, share
 
     def cached(self, name: str, dtype: DTypeLike) -> NDArray[Any]:

@@ -85,7 +85,7 @@ def _check_plot(path: str, output: str | None) -> None:
         raise UsageError(f"there is no folder for the plot {path}")
 
 
-def _summary(result: "KMeansResult") -> str:
+def _summary(result: KMeansResult) -> str:
     sizes = [f"{size:,}" for size in result.sizes[:_SIZES_SHOWN]]
     if len(result.sizes) > _SIZES_SHOWN:
         sizes.append(f"... (from {result.sizes.min():,} to {result.sizes.max():,})")

@@ -28,7 +28,7 @@ def main(arguments: list[str]) -> None:
     sys.path.insert(0, os.path.dirname(os.path.realpath(options.script)))
     try:
         Script.read(options.script, "__main__").run("__main__")
-    except (FastmrError, BrokenPipeError):
+    except FastmrError, BrokenPipeError:
         raise
     except Exception as error:
         raise JobError(f"{options.script} failed\n{user_traceback(error)}") from None

@@ -4,14 +4,12 @@ import io
 import pickle
 from collections.abc import Callable
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 from fastmr.engine.faithful_pickler import FaithfulPickler
 
-T = TypeVar("T")
 
-
-def copier(instance: T) -> Callable[[], T]:
+def copier[T](instance: T) -> Callable[[], T]:
     """Unlike deepcopy's, a copy's closures and bound methods refer to the copy."""
     shared: list[object] = []
     namespaces: set[int] = set()

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from fastmr.engine.module_data import MISSING, Place, undo_module_data
 from fastmr.engine.reach import Reach
 
-_snapshots: dict["Watch", "_Snapshot"] = {}
+_snapshots: dict[Watch, _Snapshot] = {}
 
 
 class Watch(NamedTuple):

@@ -61,7 +61,7 @@ def parse_size(size: int | float | str, name: str) -> int:
     power = "KMGT".find(text[-1:] or "?") + 1
     try:
         count = int(float(text[:-1] if power else text) * 1024**power)
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         count = 0
     if count < 1:
         raise UsageError(f"{name} should be a size such as 512M, not {size!r}")

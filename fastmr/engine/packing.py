@@ -4,12 +4,11 @@ import io
 import os
 import pickle
 from types import FunctionType
-from typing import Any, TypeVar
+from typing import Any
 
 from fastmr.engine.parcel import Extras, Parcel, PickledParcel
 from fastmr.engine.tasks import noting_scratch_files
 
-T = TypeVar("T")
 _OWN_MODULES = tuple(
     f"fastmr.{name}" for name in ("_ext", "blocks", "conf", "engine", "formats", "hadoop", "jobs")
 )
@@ -25,7 +24,7 @@ class _OwnPickler(pickle.Pickler):
         return NotImplemented
 
 
-def pack_for_workers(classes: dict[str, type], is_shared: bool, value: T) -> Parcel[T]:
+def pack_for_workers[T](classes: dict[str, type], is_shared: bool, value: T) -> Parcel[T]:
     """Importing cloudpickle takes a tenth of a short built-in job."""
     stream = io.BytesIO()
     pickler = _OwnPickler(stream)

@@ -1,7 +1,7 @@
 """A value on its way to tasks."""
 
 import sys
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fastmr.engine.tasks import ScratchFile
 
@@ -11,12 +11,11 @@ if TYPE_CHECKING:
     from fastmr.engine.module_data import Datum, Place
     from fastmr.engine.module_watch import Watch
 
-T = TypeVar("T")
 SCRIPT_MODULES = ("__main__", "__job__")  # the second is a file under `fastmr run`
 _last_opened: dict[bytes, Any] = {}
 
 
-class Parcel(Generic[T]):
+class Parcel[T]:
     """Holds its value as it is, for tasks in this process."""
 
     def __init__(self, value: T) -> None:
@@ -26,7 +25,7 @@ class Parcel(Generic[T]):
         return self._value
 
 
-class PickledParcel(Parcel[T]):
+class PickledParcel[T](Parcel[T]):
     """Pickled once, however many tasks get it; see `shipping.Shipper`."""
 
     is_unpacking = False  # and so perhaps importing the user's modules
@@ -63,12 +62,12 @@ class Extras(NamedTuple):
     """What the code in a parcel needs besides itself."""
 
     classes: dict[str, type]
-    module_data: "dict[Place, Datum]" = {}
+    module_data: dict[Place, Datum] = {}
     cells: dict[str, Any] = {}  # the source of a notebook's cells, for tracebacks
-    watch: "Watch | None" = None
-    rest: "RestOfScript | None" = None
+    watch: Watch | None = None
+    rest: RestOfScript | None = None
 
-    def install(self, unpickler: "Unpickler") -> None:
+    def install(self, unpickler: Unpickler) -> None:
         if self.rest:
             self.rest.offer(unpickler)
         if self.classes:
@@ -99,7 +98,7 @@ class RestOfScript(NamedTuple):
     names: list[str]
     shared_globals: list[dict[str, Any]]  # of the functions that came before
 
-    def offer(self, unpickler: "Unpickler") -> None:
+    def offer(self, unpickler: Unpickler) -> None:
         main = vars(sys.modules["__main__"])
 
         def look_up(name: str) -> object:

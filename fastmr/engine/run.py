@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, chdir, closing
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from fastmr.engine.executors.inline import InlineExecutor, ThreadExecutor
 from fastmr.engine.history import History, Phase, Span
@@ -22,7 +22,6 @@ from fastmr.errors import FastmrError, RecordError, UsageError, as_job_error
 if TYPE_CHECKING:
     from fastmr.engine.cluster.executor import RayExecutor
 
-T = TypeVar("T")
 _unnamed_runs = itertools.count()  # a script that is run again makes the same calls in turn
 _SLOW_REMOVAL_BYTES = 32 << 20
 
@@ -153,11 +152,11 @@ class Run:
                 os.link(path, local)
             files[local] = files.pop(path)
 
-    def pack(self, value: T) -> Parcel[T]:
+    def pack[T](self, value: T) -> Parcel[T]:
         """Prepare code or data that tasks will get."""
         return self._pack(value)
 
-    def execute(
+    def execute[T](
         self, phase: str, tasks: Sequence[Task[T]], on_done: Callable[[T], None] | None = None
     ) -> list[T]:
         """Run tasks, and return their results in order. `on_done` sees each as it comes."""

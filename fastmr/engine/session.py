@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 # Up to this much input, a compiled job gains little from workers.
 INLINE_BYTES = 8 << 20
 
-_current: ContextVar["Session | None"] = ContextVar("session", default=None)
+_current: ContextVar[Session | None] = ContextVar("session", default=None)
 
 
 class Session:
@@ -34,13 +34,13 @@ class Session:
         self.cleanup.close()
 
     @staticmethod
-    def current() -> "Session | None":
+    def current() -> Session | None:
         """Other threads and forked children may inherit it, but cannot share its pipes."""
         session = _current.get()
         return session if session and session._owner == (os.getpid(), _thread.get_ident()) else None
 
     @property
-    def pool(self) -> "WorkerPool":
+    def pool(self) -> WorkerPool:
         from fastmr.engine.executors.pool import WorkerPool
 
         self._pool = self._pool or self.cleanup.enter_context(closing(WorkerPool()))

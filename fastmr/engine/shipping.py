@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from types import FunctionType, ModuleType
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from fastmr.engine.code_pickler import CodePickler, is_importable
 from fastmr.engine.module_data import Datum, Place
@@ -19,7 +19,6 @@ from fastmr.errors import UsageError
 if TYPE_CHECKING:
     from fastmr.engine.module_watch import Watch
 
-T = TypeVar("T")
 _MAX_UNNAMED_BYTES = 1 << 20  # of a definition that the job does not name, with what it refers to
 
 
@@ -41,7 +40,7 @@ class Shipper:
         self.classes, self._digest, self._is_shared = classes, digest, is_shared
         self.imported_later: set[str] = set()
 
-    def pack(self, value: T) -> Parcel[T]:
+    def pack[T](self, value: T) -> Parcel[T]:
         stream, sent = io.BytesIO(), dict[Place, object]()
         pickler = CodePickler(stream, self.classes)
         try:
@@ -124,7 +123,7 @@ def _is_needed(place: Place, value: object) -> bool:
     return is_importable(place[0]) and not is_loose_module
 
 
-def _watch(code: list[object], reach: Reach) -> "Watch | None":
+def _watch(code: list[object], reach: Reach) -> Watch | None:
     """Code that travels whole is new in each task, and needs no watching."""
     imported = tuple(each for each in code if is_imported(each) and is_importable(each.__module__))
     modules = frozenset(filter(is_importable, reach.modules))

@@ -8,13 +8,12 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from fastmr.engine.history import Span
 from fastmr.engine.scratch import unique_name
 from fastmr.errors import RecordError
 
-T_co = TypeVar("T_co", covariant=True)
 NODE_SCRATCH = "FASTMR_NODE_SCRATCH"  # in a cluster's worker, where scratch files arrive
 
 
@@ -80,7 +79,7 @@ class Attempt(NamedTuple):
         return os.path.join(self.scratch, unique_name(f"{kind}-"))
 
 
-class Task(Generic[T_co]):
+class Task[T]:
     """A picklable function from named inputs to files. Running it again must do no harm."""
 
     weight = 1  # its share of the phase, for progress
@@ -93,7 +92,7 @@ class Task(Generic[T_co]):
     def __str__(self) -> str:
         return type(self).__name__
 
-    def run(self, attempt: Attempt) -> T_co:
+    def run(self, attempt: Attempt) -> T:
         raise NotImplementedError
 
 
@@ -124,7 +123,7 @@ def attempt_task(task: Task[Any], attempt: Attempt) -> Done:
 class Executor(Protocol):
     def run(
         self, tasks: Sequence[Task[Any]], workers: int, scratch: str, memory: int
-    ) -> Generator[tuple[int, int | Done], None, None]:
+    ) -> Generator[tuple[int, int | Done]]:
         """Yield (task's position, weight done so far) now and then, and (position, Done) once.
 
         Closing the generator abandons the tasks that are left.

@@ -148,7 +148,7 @@ def _inflater(container: str) -> Any:
 
 def _zstd_compressor() -> Any:
     """With a checksum, as the zstd command writes."""
-    library = _module(_ZSTD)
+    library = _module("compression.zstd")
     return library.ZstdCompressor(options={library.CompressionParameter.checksum_flag: 1})
 
 
@@ -163,7 +163,6 @@ def _framed(name: str, java_name: str) -> Codec:
     )
 
 
-_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 CODECS = [
     Codec(
         "gzip",
@@ -190,7 +189,7 @@ CODECS = [
         "zstd",
         ".zst",
         "ZStandardCodec",
-        lambda: _module(_ZSTD).ZstdDecompressor(),
+        lambda: _module("compression.zstd").ZstdDecompressor(),
         _zstd_compressor,
     ),
     Codec(

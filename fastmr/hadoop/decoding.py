@@ -33,4 +33,4 @@ def _show_single(value: object) -> str:
     """The shortest digits of a 32-bit float."""
     import numpy as np
 
-    return java_text(float(str(np.float32(value))))  # type: ignore[arg-type]
+    return java_text(float(str(np.float32(value))))  # type: ignore[call-overload]

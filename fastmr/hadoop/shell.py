@@ -192,4 +192,4 @@ def _details(entry: Entry, human: bool) -> list[str]:
 
 def _aligned(rows: list[list[str]]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return (" ".join(map(str.rjust, row, widths)) for row in rows)
+    return (" ".join(map(str.rjust, row, widths, strict=True)) for row in rows)

@@ -2,18 +2,13 @@ import bz2
 import gzip
 import lzma
 import random
-import sys
+from compression import zstd
 
 import pytest
 
 import fastmr
 from fastmr.formats import compression
 from tests.support import parts
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 LIBRARIES = {"gz": gzip, "bz2": bz2, "xz": lzma, "zst": zstd}
 codecs = pytest.mark.parametrize(("extension", "library"), LIBRARIES.items())

@@ -109,6 +109,6 @@ def _make_bucket(endpoint, process, log):
                 client.create_bucket(Bucket=BUCKET)
             client.put_object(Bucket=BUCKET, Key="ready", Body=bytes(4096))
             return
-        except (BotoCoreError, ClientError):
+        except BotoCoreError, ClientError:
             assert process.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.2)

@@ -41,8 +41,8 @@ def records_in(paths: list[str]) -> np.ndarray[Any, Any]:
 
 def check(inputs: list[str], output: str) -> bool:
     records = records_in(inputs)
-    ordered = records[np.argsort(records["key"], kind="stable")]
-    return records_in(files_in(output)).tobytes() == ordered.tobytes()
+    ordered: bytes = records[np.argsort(records["key"], kind="stable")].tobytes()
+    return records_in(files_in(output)).tobytes() == ordered
 
 
 WORKLOADS = [

@@ -65,7 +65,7 @@ class RayExecutor:
 
     def run(
         self, tasks: Sequence[Task[Any]], workers: int, scratch: str, memory: int
-    ) -> Generator[tuple[int, int | Done], None, None]:
+    ) -> Generator[tuple[int, int | Done]]:
         flights: dict[Any, _Flight] = {}
         try:
             self._check_shared_paths()

@@ -23,8 +23,7 @@ def pack(archive: str, workspace: str | None, imported_later: Iterable[str]) -> 
 
 def unpack(archive: str, folder: str) -> None:
     with tarfile.open(archive) as tar:
-        tar.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
-        tar.extractall(folder)
+        tar.extractall(folder, filter="data")
 
 
 def _loaded_modules() -> Iterator[tuple[str, str]]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from fastmr.engine.run import Run
 
 
-def start_cluster(run: "Run", workspace: str | None, imported_later: set[str]) -> "RayExecutor":
+def start_cluster(run: Run, workspace: str | None, imported_later: set[str]) -> RayExecutor:
     """Also sizes the run's options for the cluster, where the user left them open."""
     if run.options.resume:
         raise UsageError("resume is for the local executor; a cluster recovers by itself")

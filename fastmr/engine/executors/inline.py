@@ -13,7 +13,7 @@ def _run(task: Task[Any], scratch: str, memory: int) -> Done:
 class InlineExecutor:
     def run(
         self, tasks: Sequence[Task[Any]], workers: int, scratch: str, memory: int
-    ) -> Generator[tuple[int, int | Done], None, None]:
+    ) -> Generator[tuple[int, int | Done]]:
         for position, task in enumerate(tasks):
             yield position, _run(task, scratch, memory)
 
@@ -28,7 +28,7 @@ class ThreadExecutor:
 
     def run(
         self, tasks: Sequence[Task[Any]], workers: int, scratch: str, memory: int
-    ) -> Generator[tuple[int, int | Done], None, None]:
+    ) -> Generator[tuple[int, int | Done]]:
         offered = [self._pool.submit(_run, task, scratch, memory) for task in tasks[1:]]
         taken = {}
         for position, task in enumerate(tasks):

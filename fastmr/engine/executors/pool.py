@@ -52,7 +52,7 @@ class WorkerPool:
 
     def run(
         self, tasks: Sequence[Task[Any]], workers: int, scratch: str, memory: int
-    ) -> Generator[tuple[int, int | Done], None, None]:
+    ) -> Generator[tuple[int, int | Done]]:
         waiting = list(reversed(range(len(tasks))))
         busy: dict[int, int] = {}  # seat -> position of its task
         deaths = Counter[int]()

@@ -131,7 +131,7 @@ class ResumingExecutor:
 
     def run(
         self, tasks: Sequence[Task[Any]], workers: int, scratch: str, memory: int
-    ) -> Generator[tuple[int, int | Done], None, None]:
+    ) -> Generator[tuple[int, int | Done]]:
         if not all(task.resumable for task in tasks):
             yield from self._inner.run(tasks, workers, scratch, memory)
             return

@@ -18,7 +18,7 @@ _CLAIM_PREFIX = ".fastmr-commit-"
 
 def remote_folder(
     path: Location, overwrite: bool, inputs: Iterable[str], scratch: str
-) -> "RemoteFolder":
+) -> RemoteFolder:
     kind = _RenamedFolder if path.store.renames else _CopiedFolder
     return kind(path, overwrite, inputs, scratch)
 

@@ -40,7 +40,7 @@ class ParquetOutputFormat(InferringOutputFormat):
             raise UsageError(f"unknown Parquet compression {compression!r}; choose from {choices}")
         self.schema = None if schema is None else load_pyarrow().schema(schema)
 
-    def writer(self, stream: IO[bytes]) -> "_Writer":
+    def writer(self, stream: IO[bytes]) -> _Writer:
         return _Writer(stream, self.compression, self.schema)
 
     def input_format(self) -> InputFormat:
@@ -110,7 +110,7 @@ class _File:
 
 
 class _Writer(RowGatherer):
-    _open: ClassVar["WeakSet[_Writer]"] = WeakSet()
+    _open: ClassVar[WeakSet[_Writer]] = WeakSet()
 
     def __init__(self, stream: IO[bytes], compression: str, schema: Any) -> None:
         self._stream, self._compression, self._schema = stream, compression, schema

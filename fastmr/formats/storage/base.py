@@ -13,10 +13,10 @@ ATTEMPTS_PREFIX = ".fastmr-output-"  # of a folder in which a job builds its out
 class Location(str):
     """A path on a store. As a string it is what messages show, and holds no credential."""
 
-    store: "Store"
+    store: Store
     path: str
 
-    def __new__(cls, store: "Store", path: str) -> Self:
+    def __new__(cls, store: Store, path: str) -> Self:
         location = super().__new__(cls, store.root + path)
         location.store, location.path = store, path
         return location
@@ -24,7 +24,7 @@ class Location(str):
     def __getnewargs__(self) -> tuple[Any, ...]:
         return self.store, self.path
 
-    def __truediv__(self, name: str) -> "Location":
+    def __truediv__(self, name: str) -> Location:
         return Location(self.store, posixpath.join(self.path, name))
 
     @property
@@ -32,10 +32,10 @@ class Location(str):
         return posixpath.basename(self.path.rstrip("/"))
 
     @property
-    def parent(self) -> "Location":
+    def parent(self) -> Location:
         return Location(self.store, posixpath.dirname(self.path.rstrip("/")))
 
-    def stat(self) -> "Entry | None":
+    def stat(self) -> Entry | None:
         """What is here now, if anything."""
         return self.store.stat(self)
 

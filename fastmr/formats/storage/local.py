@@ -35,7 +35,7 @@ class LocalStore(Store):
         entry = Entry(self, path)
         try:
             status = os.stat(path)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             entry.kind = "broken link"
             return entry if os.path.islink(path) else None
         if stat.S_ISDIR(status.st_mode):

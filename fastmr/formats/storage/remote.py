@@ -6,13 +6,11 @@ import re
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import IO, Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from fastmr.errors import FastmrError, JobError, UsageError, missing_extra
 from fastmr.formats.storage.base import Entry, Location, Store
-
-T = TypeVar("T")
 
 PARALLEL_REQUESTS = 8
 PAUSES = (0.2, 0.4, 0.8, 1.6)  # seconds between the tries of one request
@@ -31,7 +29,7 @@ class Address(NamedTuple):
     query: str = ""  # of a web address, where it may be a signature
 
     @classmethod
-    def parse(cls, scheme: str, rest: str) -> tuple["Address", str]:
+    def parse(cls, scheme: str, rest: str) -> tuple[Address, str]:
         query = ""
         if scheme in ("http", "https"):
             rest, _, query = rest.partition("?")
@@ -83,7 +81,7 @@ class RemoteStore(Store):
             and error.errno not in _LASTING
         )
 
-    def _request(self, location: Location, action: Callable[[Any], T]) -> T:
+    def _request[T](self, location: Location, action: Callable[[Any], T]) -> T:
         """Call `action(client)`, and again after a fault that may pass."""
         pauses = iter(PAUSES)
         while True:

@@ -58,7 +58,7 @@ class Script(NamedTuple):
     source: bytes
 
     @classmethod
-    def read(cls, path: str, module: str) -> "Script":
+    def read(cls, path: str, module: str) -> Script:
         with open(path, "rb") as file:
             return cls(os.path.abspath(path), module, file.read())
 

@@ -183,7 +183,7 @@ def _widen(pipe: int) -> None:
         fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
-def _stop(process: "subprocess.Popen[bytes]", *pipes: IO[bytes]) -> None:
+def _stop(process: subprocess.Popen[bytes], *pipes: IO[bytes]) -> None:
     with process:  # which closes its pipes, and waits
         process.kill()
     for pipe in pipes:

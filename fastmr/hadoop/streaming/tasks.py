@@ -30,7 +30,7 @@ class Dialect(NamedTuple):
     order: KeyFields | None  # of the keys, if they go on to the shuffle
 
     @classmethod
-    def of(cls, side: str, conf: Conf, order: KeyFields | None) -> "Dialect":
+    def of(cls, side: str, conf: Conf, order: KeyFields | None) -> Dialect:
         key_fields = conf.get_int(name := f"stream.num.{side}.output.key.fields", 1)
         if not 1 <= key_fields < 1 << 31:
             raise UsageError(f"{name} should be a whole number from 1 up, not {key_fields}")

@@ -2,7 +2,6 @@
 
 import math
 from contextlib import suppress
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from fastmr.jobs.kmeans import passes
 from fastmr.jobs.kmeans.passes import Aim
 from fastmr.jobs.kmeans.precision import Floats, Precision, check_coordinates, measures
 
-Random: TypeAlias = "np.random.Generator"  # quoted, as it is slow to import
+type Random = np.random.Generator  # evaluated lazily, as it is slow to import
 MAX_CLUSTERS = 1_000_000
 _SAMPLE_PER_CLUSTER = 32
 _MIN_SAMPLE_POINTS, _MIN_SAMPLE_NUMBERS = 8192, 1 << 18  # whichever is less

@@ -28,7 +28,7 @@ class _Rows(NamedTuple):
     columns: NDArray[Any] | None
     values: NDArray[Any]
 
-    def between(self, low: int, high: int) -> "_Rows":
+    def between(self, low: int, high: int) -> _Rows:
         starts = self.starts[low : high + 1]
         cells = slice(low, high) if self.columns is None else slice(starts[0], starts[-1])
         columns = None if self.columns is None else self.columns[cells]

@@ -19,7 +19,7 @@ class Compressed(NamedTuple):
     values: NDArray[np.float64]
 
     @classmethod
-    def of(cls, array: Any, index_type: DTypeLike | None = None) -> "Compressed":
+    def of(cls, array: Any, index_type: DTypeLike | None = None) -> Compressed:
         """Of a CSR or CSC matrix, with no copy where its types are the right ones."""
         starts = np.ascontiguousarray(array.indptr, index_type)
         indices = np.ascontiguousarray(array.indices, starts.dtype)
@@ -29,7 +29,7 @@ class Compressed(NamedTuple):
     def cells(self) -> int:
         return int(self.starts[-1] - self.starts[0])
 
-    def between(self, low: int, high: int) -> "Compressed":
+    def between(self, low: int, high: int) -> Compressed:
         return Compressed(self.starts[low : high + 1], self.indices, self.values)
 
 

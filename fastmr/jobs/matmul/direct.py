@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,6 @@ from fastmr.jobs.matmul.compressed import Compressed, ascends, kernels
 from fastmr.jobs.matmul.held import FullProduct, Held, SparseProduct
 from fastmr.jobs.matmul.matrix import CELL_BYTES, EXACT_INTEGERS
 
-T = TypeVar("T")
 Floats = NDArray[np.float64]
 _MIN_TERMS = 1 << 17  # in a task; fewer are done before a thread has started
 _MIN_WIDTH = 8  # of a task's columns, or its passes over a sparse matrix would serve too few
@@ -130,11 +129,11 @@ class _Direct:
     def _task_count(self, terms: int) -> int:
         return max(min(terms // _MIN_TERMS, 4 * self._run.options.workers), 1)
 
-    def _map(self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]) -> list[T]:
+    def _map[T](self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]) -> list[T]:
         return self._run.execute("multiply", [_PieceTask(function, call) for call in calls])
 
 
-class _PieceTask(Task[T]):
+class _PieceTask[T](Task[T]):
     uses_scratch = False
 
     def __init__(self, function: Callable[..., T], arguments: tuple[Any, ...]) -> None:
@@ -166,7 +165,8 @@ def _cut(totals: NDArray[Any], count: int) -> Iterable[tuple[int, int]]:
 
 @np.errstate(all="ignore")
 def _with_blas(left: Floats, right: Floats) -> Floats:
-    return left @ right
+    product: Floats = left @ right
+    return product
 
 
 def _rows_times_full(left: Compressed, right: Floats) -> Floats:

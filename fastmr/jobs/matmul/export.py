@@ -66,7 +66,7 @@ def to_scipy(parts: Sequence[Part], shape: tuple[int, ...], is_float: bool, thre
         return rows, sizes
 
     if cells < _THREADED_CELLS:
-        listed = list(map(copy, parts, starts))
+        listed = list(map(copy, parts, starts, strict=True))
     else:
         from concurrent.futures import ThreadPoolExecutor
 

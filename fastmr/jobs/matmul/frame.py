@@ -23,7 +23,7 @@ class Frame(NamedTuple):
         )
         return f"{self.name} ({rows} x {columns})"
 
-    def times(self, right: "Frame") -> "Frame":
+    def times(self, right: Frame) -> Frame:
         """The product's frame."""
         sizes = self.columns.size, right.rows.size
         if any(axis.is_declared and axis.size < max(sizes) for axis in (self.columns, right.rows)):

@@ -35,7 +35,7 @@ class StoredBlock(NamedTuple):
             return self.place
         return Block(self.place, self.size, self.is_float)
 
-    def saved(self, folder: str) -> "StoredBlock":
+    def saved(self, folder: str) -> StoredBlock:
         """The same block, in a file."""
         if not isinstance(self.place, Block):
             return self
@@ -55,7 +55,7 @@ class Band(NamedTuple):
     def height(self) -> int:
         return self.last_row - self.first_row + 1
 
-    def cut(self, rows: int) -> Iterator["Band"]:
+    def cut(self, rows: int) -> Iterator[Band]:
         for first in range(self.first_row, self.last_row + 1, rows):
             yield Band(first, min(first + rows - 1, self.last_row))
 
@@ -86,7 +86,7 @@ class Matrix:
     def files(self) -> dict[str, int]:
         return {block.place: block.size for block in self.blocks if isinstance(block.place, str)}
 
-    def around(self, band: Band) -> "Matrix":
+    def around(self, band: Band) -> Matrix:
         """The blocks that reach into a band."""
         return Matrix(
             block

@@ -83,7 +83,7 @@ class Product(Result):
 class HeldProduct(Product):
     """The product of two arrays. It becomes blocks only if it is read as records."""
 
-    def __init__(self, run: Run, target: Output, cells_in: int, frame: Frame, held: "Held") -> None:
+    def __init__(self, run: Run, target: Output, cells_in: int, frame: Frame, held: Held) -> None:
         counters = Counter(dict.fromkeys(ENGINE_COUNTERS, 0))
         counters["MAP_INPUT_RECORDS"], counters["REDUCE_OUTPUT_RECORDS"] = cells_in, held.cells
         super().__init__(run, target, counters, frame, held.is_float, None)

@@ -60,7 +60,7 @@ def check(case):
     file, reader = case.file(case.data), SequenceFileInputFormat()
     try:
         expected, marks_are_true = by_plain_python(case.data)
-    except (ValueError, EOFError, OSError, zlib.error, cramjam.DecompressionError):
+    except ValueError, EOFError, OSError, zlib.error, cramjam.DecompressionError:
         expected, marks_are_true = None, False
     found = attempt(lambda: list(reader.read(file)))
     splits = reader.splits(file, case.split_size(case.data))
@@ -80,7 +80,7 @@ def check_framing(case):
     file = case.file(case.data, f"input.{codec}")
     try:
         expected = unframed(codec, case.data)
-    except (ValueError, cramjam.DecompressionError):
+    except ValueError, cramjam.DecompressionError:
         expected = None
     assert_same(attempt(lambda: file.open().read()), expected)
 
@@ -119,7 +119,7 @@ def whole(decompress, data):
     plain = decompress(data)
     try:
         decompress(data[:-1])
-    except (EOFError, ValueError):
+    except EOFError, ValueError:
         return plain
     raise ValueError
 
@@ -160,7 +160,7 @@ def by_plain_python(data):
     if not stored:
         raise ValueError  # nothing to compare, and the classes are unchecked
     places = [at for at in range(body, len(data)) if data.startswith(mark, at)]
-    return [tuple(map(only_value, classes, pair)) for pair in stored], places == marks
+    return [tuple(map(only_value, classes, pair, strict=True)) for pair in stored], places == marks
 
 
 def block(source, unpack):

@@ -1,7 +1,5 @@
 """The same scripts, under `fastmr mrjob` and under mrjob itself."""
 
-import functools
-import subprocess
 import sys
 from pathlib import Path
 
@@ -12,15 +10,8 @@ from tests.support import cli, parts, run
 SCRIPTS = Path(__file__).parent / "scripts"
 
 
-@functools.cache
-def mrjob_imports():
-    return not subprocess.run([sys.executable, "-c", "import mrjob.job"]).returncode
-
-
 @pytest.fixture
 def inputs(write):
-    if not mrjob_imports():
-        pytest.skip("mrjob does not import on this Python")
     first = write("in/a.txt", 'one fish\ttwo "fish"\n\nred fish\r\ncafé 😀 10 9\n')
     return [first, write("in/b.txt", b"caf\xe9 fish\tand\tchips\nlast line")]
 

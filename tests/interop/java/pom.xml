@@ -29,20 +29,20 @@
     </dependency>
     <!-- For the LZ4 codec. -->
     <dependency>
-      <groupId>org.lz4</groupId>
+      <groupId>at.yawk.lz4</groupId>
       <artifactId>lz4-java</artifactId>
-      <version>1.8.0</version>
+      <version>1.17.1</version>
     </dependency>
     <!-- For the mini cluster. -->
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter-api</artifactId>
-      <version>5.13.3</version>
+      <version>6.1.3</version>
     </dependency>
     <dependency>
       <groupId>org.mockito</groupId>
       <artifactId>mockito-core</artifactId>
-      <version>4.11.0</version>
+      <version>5.25.0</version>
     </dependency>
   </dependencies>
 </project>

@@ -93,7 +93,7 @@ def test_reads_matrix_market_as_scipy_does(form, field, symmetry, tmp_path):
     a = {"general": a[:4], "symmetric": a + a.T, "skew-symmetric": a - a.T}[symmetry]
     path = tmp_path / "a.mtx"
     scipy.io.mmwrite(path, form(a / 4 if field == "real" else a), "note", field, None, symmetry)
-    expected = sparse.coo_array(scipy.io.mmread(path)).toarray()
+    expected = sparse.coo_array(scipy.io.mmread(path, spmatrix=False)).toarray()
     product = fastmr.matmul(path, np.eye(6, dtype=int), split_size=20).to_numpy()
     assert np.array_equal(product, expected)
     assert product.dtype == (np.float64 if field == "real" else np.int64)
@@ -103,9 +103,12 @@ def test_writes_matrix_market_that_scipy_reads(tmp_path):
     a = sparse.random_array((300, 200), density=0.05, rng=0)
     expected = (a @ a.T).toarray()
     text = printed(a, a.T, format="mtx", reducers=3)
-    assert np.allclose(scipy.io.mmread(io.StringIO(text)).toarray(), expected)
+    assert np.allclose(scipy.io.mmread(io.StringIO(text), spmatrix=False).toarray(), expected)
     fastmr.matmul(a, a.T, tmp_path / "out", format="mtx", reducers=3)
-    read = [scipy.io.mmread(io.BytesIO(part)) for part in parts(tmp_path / "out").values()]
+    read = [
+        scipy.io.mmread(io.BytesIO(part), spmatrix=False)
+        for part in parts(tmp_path / "out").values()
+    ]
     assert np.allclose(sum(read).toarray(), expected)
     assert [(part.row.min(), part.row.max()) for part in read] == [(0, 99), (100, 199), (200, 299)]
 
