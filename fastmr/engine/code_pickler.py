@@ -2,11 +2,12 @@
 
 import functools
 import sys
+from annotationlib import Format, ForwardRef, call_evaluate_function
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.machinery import PathFinder
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, TypeVar
+from typing import Any, TypeAliasType
 
 import cloudpickle
 
@@ -15,7 +16,6 @@ from fastmr.engine.faithful_pickler import FaithfulPickler
 from fastmr.engine.reach import is_library, package_of
 from fastmr.engine.user_code import UserCode
 
-T = TypeVar("T")
 _CACHED_FUNCTION = type(functools.cache(len))
 
 
@@ -30,10 +30,15 @@ class CodePickler(FaithfulPickler):
             return _cached, (value.__wrapped__, value.cache_parameters())
         if isinstance(value, functools.cached_property):  # it has a lock
             return type(value), (value.func,), {"attrname": value.attrname}
+        if isinstance(value, TypeAliasType) and not is_importable(value.__module__ or ""):
+            text = call_evaluate_function(value.evaluate_value, Format.STRING)  # it may recur
+            make = functools.partial(TypeAliasType, type_params=value.__type_params__)
+            return make, (value.__name__, text)
         if isinstance(value, UserCode):
             self._note_role(value.code)
         if not isinstance(value, type | FunctionType):
-            return super().reducer_override(value) if type(value) is CodeType else NotImplemented
+            is_mended = type(value) in (CodeType, ForwardRef)
+            return super().reducer_override(value) if is_mended else NotImplemented
         if hasattr(value, "_clear_cache") and not is_importable(value.__module__):
             registry = dict(vars(value)["registry"])  # singledispatch has weak references
             return functools.singledispatch, (registry[object],), registry, None, None, _register
@@ -98,7 +103,7 @@ def _sent_whole(module: ModuleType | None) -> Iterator[None]:
         cloudpickle.unregister_pickle_by_value(module)
 
 
-def _cached(function: Callable[..., T], parameters: dict[str, Any]) -> object:
+def _cached[T](function: Callable[..., T], parameters: dict[str, Any]) -> object:
     return functools.lru_cache(**parameters)(function)
 
 

@@ -7,11 +7,14 @@ from typing import Any
 import cloudpickle
 
 from fastmr.engine.code_pickler import CodePickler
+from fastmr.engine.faithful_pickler import annotations_of
 from fastmr.formats import storage
 from fastmr.formats.base import Split
 
 # These differ from one process to the next, and follow from the rest of a class.
 _DERIVED = {"__dict__", "__weakref__", "_abc_impl", "__slotnames__"}
+# Where a class stands in its file does not matter, nor whether its annotations have been read.
+_IGNORED = _DERIVED | {"__firstlineno__", "__annotate_func__", "__annotations_cache__"}
 
 
 class _Hasher:
@@ -38,8 +41,8 @@ class _Digester(CodePickler):
             return cloudpickle.Pickler.dispatch_table[CodeType](value)
         reduced = super().reducer_override(value)
         if isinstance(value, type) and reduced is not NotImplemented:  # it has a random tag
-            members = {name: item for name, item in vars(value).items() if name not in _DERIVED}
-            return str, (value.__qualname__,), (value.__bases__, members)
+            members = {name: item for name, item in vars(value).items() if name not in _IGNORED}
+            return str, (value.__qualname__,), (value.__bases__, members, annotations_of(value))
         return reduced
 
 

@@ -89,9 +89,10 @@ def open_reducer(
 def _takes_context(function: Callable[..., object], role: str) -> bool:
     """A third parameter with a default is the user's own, unless its name says otherwise."""
     import inspect
+    from annotationlib import Format
 
     try:
-        signature = inspect.signature(function)
+        signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
     except ValueError:  # a builtin that does not say
         return False
     kinds = inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD
