@@ -240,8 +240,9 @@ class Reach:
         action, _, place = instruction.opname.partition("_")
         if action not in ("STORE", "DELETE"):
             return
-        if place in ("ATTR", "GLOBAL", "SUBSCR") and outermost.co_name != "__init__":
-            self.assigned.add(ANY_ITEM if place == "SUBSCR" else instruction.argval)
+        is_item = place in ("SUBSCR", "SLICE")
+        if (is_item or place in ("ATTR", "GLOBAL")) and outermost.co_name != "__init__":
+            self.assigned.add(ANY_ITEM if is_item else instruction.argval)
         if place == "ATTR" and outermost.co_varnames[:1] == ("self",):
             self._stored.add(instruction.argval)
         elif place in ("ATTR", "GLOBAL"):

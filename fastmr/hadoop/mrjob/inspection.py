@@ -25,8 +25,9 @@ def is_stateless(method: object) -> bool:
     code = function.__code__
     this = code.co_varnames[0]
     for use, following in pairwise(dis.get_instructions(code)):
+        # One instruction may load two variables, and what follows applies to the second.
         names = use.argval if isinstance(use.argval, tuple) else (use.argval,)
-        is_read = following.opname in ("LOAD_ATTR", "LOAD_METHOD") and names[-1:] == (this,)
+        is_read = following.opname == "LOAD_ATTR" and this not in names[:-1]
         is_harmless = is_read and following.argval in _STATELESS_ATTRIBUTES
         if "FAST" in use.opname and this in names and not is_harmless:
             return False

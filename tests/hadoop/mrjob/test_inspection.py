@@ -34,6 +34,7 @@ def test_plain_sum(body, head, expected):
         ("me.last = word", "", False),
         ("yield word, me.helper(counts)", "", False),
         ("yield word, helper(me)", "helper = id", False),
+        ("yield word, helper(me, me.options)", "helper = max", False),
         ("yield word, lambda: me.n", "", False),
         ("SEEN.add(word)", "SEEN = set()", False),
     ],
