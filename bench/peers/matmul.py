@@ -35,9 +35,9 @@ def as_scipy(i, j, v, side):
 
 
 def as_graphblas(i, j, v, side):
-    from graphblas import Matrix
+    from bench.peers.suitesparse import Matrix
 
-    return Matrix.from_coo(i, j, v, nrows=side, ncols=side).wait()
+    return Matrix.from_cells(i, j, v, side)
 
 
 def as_numpy(i, j, v, side):
@@ -58,7 +58,7 @@ def scipy(inputs, output):
 
 def graphblas(inputs, output):
     a, b = load(inputs, as_graphblas)
-    write(a.mxm(b).new().wait().to_coo(), output)  # wait() sorts each row
+    write((a @ b).cells(), output)
 
 
 def numpy(inputs, output):
@@ -72,12 +72,6 @@ def fastmr_product(a, b):
 
     product = fastmr.matmul(a, b)
     return product.to_scipy() if hasattr(b, "tocoo") else product.to_numpy()
-
-
-def to_scipy(product):
-    from graphblas.io import to_scipy_sparse
-
-    return to_scipy_sparse(product)
 
 
 def sparse_pair(inputs):
@@ -101,8 +95,8 @@ def in_memory(inputs, output, name, operands):
 
     if name == "GraphBLAS":
         a, b = load(inputs, as_graphblas)
-        seconds, product = warm_timing(lambda: a.mxm(b).new().wait())
-        product = to_scipy(product)
+        seconds, product = warm_timing(lambda: a @ b)
+        product = as_scipy(*product.cells(), product.side)
     else:
         a, b = globals()[operands](inputs)
         multiply = fastmr_product if name == "fastmr" else operator.matmul
