@@ -10,6 +10,8 @@ from typing import Any
 
 import cloudpickle
 
+from fastmr.engine.lazy_imports import resolve
+
 
 class FaithfulPickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, stream: object) -> None:
@@ -59,7 +61,9 @@ class FaithfulPickler(cloudpickle.Pickler):  # type: ignore[misc]
         code, namespace, name, defaults, cells = arguments
         if function.__closure__:
             cells = tuple(self._cells.setdefault(id(c), CellType()) for c in function.__closure__)
-        if (home := self.globals_for(function, state[1]["__globals__"])) is not None:
+        copied = state[1]["__globals__"]
+        copied |= {name: resolve(function.__globals__, name) for name in copied}
+        if (home := self.globals_for(function, copied)) is not None:
             namespace, state[1]["__globals__"] = home, {}
         return make, (code, namespace, name, defaults, cells), state, *rest
 

@@ -10,6 +10,7 @@ from functools import reduce
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from fastmr.engine.lazy_imports import resolve
 from fastmr.engine.outline import Outline, Unsent, kind_of, parts_of
 
 Place = tuple[str, str]  # a module, and a global or Class.attribute in it
@@ -32,7 +33,7 @@ def apply_module_data(data: dict[Place, Datum]) -> None:
             module, (*path, name) = place[0], place[1].split(".")
             __import__(module)
             owner = reduce(getattr, path, sys.modules[module])
-            current = vars(owner).get(name, MISSING)
+            current = resolve(vars(owner), name) if name in vars(owner) else MISSING
             value = _settle(current, pickle.loads(pickled), is_held, ".".join(place))
             if value is not current:
                 _replaced.setdefault(place, (owner, name, current))

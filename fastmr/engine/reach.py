@@ -12,6 +12,8 @@ from contextlib import suppress
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from fastmr.engine.lazy_imports import resolve
+
 ANY_ITEM = "[]"
 _LIBRARY_FOLDERS = (
     sysconfig.get_path("stdlib") + os.sep,
@@ -284,7 +286,8 @@ class Reach:
 
     def _read(self, namespace: dict[str, Any], names: Iterable[str]) -> list[object]:
         """The values of those globals that exist."""
-        found = {name: namespace[name] for name in namespace.keys() & names if name[-2:] != "__"}
+        wanted = [name for name in namespace.keys() & names if name[-2:] != "__"]
+        found = {name: resolve(namespace, name) for name in wanted}
         module = sys.modules.get(home := namespace.get("__name__", "__main__"))
         if _is_settled(module) and vars(module) is namespace:
             self.modules.add(home)

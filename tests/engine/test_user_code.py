@@ -490,3 +490,20 @@ def test_values_of_a_class_with_slots_come_back():
 
     job = fastmr.Job(lambda key, value: (0, Row(Point(key))), lambda key, rows: (key, rows[-1]))
     assert dict(job.run(LETTERS)) == {0: Row(Point(7))}
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="needs `lazy import`")
+def test_lazy_imports(script, write):
+    write("my-packages/table.py", "SIZES = {'a': 7}")
+    module = """
+lazy import absent
+lazy import table
+lazy from table import SIZES
+def size(value):
+    return (SIZES[value], SIZES is table.SIZES) if value else absent.size
+"""
+    code = """
+lazy import json
+print(*fastmr.Job(lambda key, value: (json.dumps(own.size(value)), 1), fastmr.Sum()).run(LETTERS))
+"""
+    assert script(module, code) == "('[7, true]', 8)\n"
