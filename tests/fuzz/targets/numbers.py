@@ -9,7 +9,10 @@ from fastmr.formats.table import Layout
 from fastmr.formats.text import TextInputFormat
 from tests.fuzz.case import assert_same, cut_lines
 
+APOSTROPHES = "'\N{RIGHT SINGLE QUOTATION MARK}"
+SPACES = " \N{THIN SPACE}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 SEEDS = [
+    "1.234\n 4 999\n4 99\n1\N{THIN SPACE}234.5\n1\N{RIGHT SINGLE QUOTATION MARK}234\n",
     "0\n-0\n+7\n-0.0\n.5\n5.\n1e5\n1E-5\n1e+05\n1e\n-\n.\nnan\n0x10\n1_000\n",
     "9223372036854775807\n9223372036854775808\n-9223372036854775808\n-9223372036854775809\n",
     "9007199254740993\n9007199254740993.0000000001\n1.7976931348623157e308\n1.8e308\n",
@@ -34,7 +37,7 @@ def plain_number(text, mark):
 
 def respelled(text, mark):
     text = text.strip().replace("\N{MINUS SIGN}", "-")
-    group = f"[{',' if mark == '.' else '.'}'\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]"
+    group = f"[{',' if mark == '.' else '.'}{APOSTROPHES}{SPACES}]"
     whole = text.partition(mark)[0]
     if grouped := re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}({group})\d{{3}}(\1\d{{3}})*", whole):
         text = grouped[0].replace(grouped[1], "") + text[grouped.end() :]
@@ -49,7 +52,9 @@ def check(case):
     for _, _, line in cut_lines(data):
         text = line.decode()
         number = dialect.number(text)
-        if plain_number(text, decimal or ".") is not None or layout.decimal_is_declared:
+        if not decimal and re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", text, re.ASCII):
+            assert number is None, text  # between semicolons, either mark may group thousands
+        elif plain_number(text, decimal or ".") is not None or layout.decimal_is_declared:
             assert_same(number, respelled(text, decimal or "."))
         elif number is not None:
             assert repr(number) in [repr(respelled(text, mark)) for mark in decimal or ".,"], text
