@@ -61,3 +61,9 @@ def test_an_open_bracket_at_the_end_of_a_file_is_reported_on_its_line(write):
 def test_a_line_of_rare_white_space_above_the_rows_is_a_title(write, space, rows):
     found = fastmr.Job(input_format=TableInputFormat()).run(write("points", f"{space}\n{rows}"))
     assert [row for _, row in found] == [(1, 2), (3, 4)]
+
+
+@pytest.mark.parametrize("line", ["name", "y"])
+def test_a_lone_column_name_below_the_first_score_is_a_bad_row(write, line):
+    with pytest.raises(fastmr.RecordError, match=r"scores\D+2: "):
+        fastmr.average(write("scores", f"Ann,1\n{line}\nBo,2\n"))

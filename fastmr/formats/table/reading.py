@@ -119,7 +119,8 @@ class Reading:
         """The header's line, if there is one, and the first line below title and header."""
         if self.header is not None:
             return self.header, self.header + 1
-        if self._wanted.named and self.fitting[:2] == [0, 2] and self._is_usual_header(1):
+        skips_second = self._wanted.named and self.fitting[:2] == [0, 2]
+        if skips_second and self._has_width(self.rows[1]) and self._is_usual_header(1):
             return 1, 2  # the title ends in a number, as in `Class of 2024`
         above = range(self.fitting[0] if self.fitting else len(self.rows))
         headers = [at for at in above if self._may_be_header(at)]
