@@ -17,25 +17,15 @@ from fastmr.driver import AnyOutput
 from fastmr.engine.options import EXECUTORS, RunOptions
 from fastmr.errors import UsageError
 from fastmr.hadoop.generic import add_generic_options, read_settings, task_files
+from fastmr.hadoop.parser import QuickParser
 from fastmr.result import Result
-
-
-class _Unthemed(argparse.HelpFormatter):
-    """Python 3.14 checks options with a formatter whose colours take a fifth of a small job."""
-
-    def _set_color(self, color: bool) -> None:
-        pass
 
 
 def job_parser(command: str) -> argparse.ArgumentParser:
     """A parser with the shared options; the command adds its inputs and its own."""
-    parser = argparse.ArgumentParser(
-        f"fastmr {command}",
-        description=COMMANDS[command].capitalize() + ".",
-        allow_abbrev=False,
-        formatter_class=_Unthemed if sys.version_info < (3, 15) else argparse.HelpFormatter,
+    parser = QuickParser(
+        f"fastmr {command}", description=COMMANDS[command].capitalize() + ".", allow_abbrev=False
     )
-    parser.formatter_class = argparse.HelpFormatter  # for what is printed
     add = parser.add_argument_group("job options").add_argument
     add("-o", "--output", metavar="DIR", help="a new folder for the output (default: stdout)")
     add("--overwrite", action="store_true", help="replace an earlier job's output")

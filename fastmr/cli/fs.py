@@ -5,6 +5,7 @@ import sys
 
 from fastmr.cli import COMMANDS
 from fastmr.hadoop.generic import add_generic_options, read_settings
+from fastmr.hadoop.parser import QuickParser
 from fastmr.hadoop.shell import Shell
 
 _FORCE = {"-f": ("force", "replace a file that exists")}
@@ -39,7 +40,7 @@ def _usage(operation: str) -> str:
 
 
 def _parser(operation: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = QuickParser(
         "fastmr fs",
         usage="\n       ".join(map(_usage, [operation] if operation else OPERATIONS)),
         description=COMMANDS["fs"][0].upper() + COMMANDS["fs"][1:] + ".",

@@ -10,6 +10,7 @@ from fastmr.bench.workloads import all_workloads
 from fastmr.cli import COMMANDS
 from fastmr.cli.summary import format_size
 from fastmr.engine.options import parse_size, whole_number
+from fastmr.hadoop.parser import QuickParser
 
 DEFAULT_SIZE = "100M"
 
@@ -20,7 +21,7 @@ def workload_parser(command: str) -> argparse.ArgumentParser:
         f"\n  {each.name:<18}{each.summary} ({format_size(each.size)})"
         for each in all_workloads().values()
     )
-    parser = argparse.ArgumentParser(
+    parser = QuickParser(
         f"fastmr {command}",
         description=COMMANDS[command].capitalize() + ".",
         epilog=f"workloads, at full size:{listing}",

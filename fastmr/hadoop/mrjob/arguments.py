@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from fastmr.hadoop.generic import comma_list, setting
 from fastmr.hadoop.mrjob.api.step import ROLES
+from fastmr.hadoop.parser import QuickParser
 from fastmr.result import Result
 
 
@@ -27,7 +28,7 @@ class JobArguments:
         self._arguments = [str(each) for each in (sys.argv[1:] if args is None else args)]
         self._file_options: list[argparse.Action] = []
         self._uploads: dict[str, str] = {}  # of file arguments: name for tasks -> path
-        self.arg_parser = argparse.ArgumentParser(
+        self.arg_parser = QuickParser(
             f"fastmr mrjob {os.path.basename(sys.argv[0])}",
             usage="%(prog)s [options] [input files]",
             epilog="`fastmr mrjob --help` lists fastmr's own options, which work here too.",
