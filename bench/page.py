@@ -26,7 +26,9 @@ def main(folder: Path) -> None:
         json.loads((folder / f"{name}.json").read_bytes())
         for name in ("goals", "cluster", "scaling")
     )
-    rows = [presenting.row(*result) for result in (goals | cluster).items()]
+    ratios = (goals | cluster).items()
+    # Only a CPU with AVX-512 has these, and the page must take any machine's results.
+    rows = [presenting.row(name, result) for name, result in ratios if not name.endswith("-avx2")]
     rows += [scaling.row(*result) for result in growth.items()]
     page = DOCS / "performance.md"
     page.write_text(with_rows(page.read_text(), rows))
