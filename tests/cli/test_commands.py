@@ -114,3 +114,11 @@ def test_pdb_stops_in_the_users_frame(write):
     arguments = "run", write("job.py", JOB), write("in", "1\nbad line"), "--pdb"
     finished = cli(*arguments, stdin=b"p line.upper()\nquit\n", status=1)
     assert b"'BAD LINE'" in finished.stdout + finished.stderr
+
+
+@pytest.mark.parametrize("command", [["wordcount"], ["fs", "-ls"]])
+def test_a_command_starts_without_importing_colours(write, command):
+    timed = {"PYTHONPROFILEIMPORTTIME": "1"}
+    imports = cli(*command, write("in", "a"), env=timed).stderr
+    assert b"argparse" in imports
+    assert b"_colorize" not in imports

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import fastmr
-from fastmr.engine.reach import Reach
+from fastmr.engine.reach import ANY_ITEM, Reach
 from fastmr.hadoop.streaming.aggregate import aggregate
 
 NUMBERS = fastmr.Records([(number, None) for number in range(600)])
@@ -158,3 +158,11 @@ def test_streamings_aggregate_is_spread_over_the_workers():
 def test_only_code_that_could_unpickle_brings_the_whole_script():
     assert Reach(lambda file: np.load(file)).may_unpickle
     assert not Reach(lambda file: json.load(file)).may_unpickle
+
+
+def test_a_store_to_a_slice_assigns_items():
+    def fill(items, start):
+        items[start:] = [1]
+
+    assert ANY_ITEM in Reach(fill).assigned
+    assert ANY_ITEM not in Reach(lambda items, start: items[start:]).assigned
