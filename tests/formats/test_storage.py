@@ -12,6 +12,7 @@ from fastmr.formats.storage import locate
 from fastmr.formats.storage.copying import copy_tree
 from fastmr.formats.storage.objects import FsspecStore
 from tests.formats.remote_cases import COUNT, CopiedCommitCases, RemoteCases, get, names, put
+from tests.support import cli
 
 
 @pytest.fixture
@@ -148,10 +149,12 @@ def test_splits_fetch_little_more_than_their_ranges(web):
     assert len(web.asked) <= 16
 
 
-def test_passing_faults_are_retried(web):
+def test_passing_faults_are_retried_without_logging_the_signature(web):
     web.faults += [503, "cut", 429]
-    assert dict(fastmr.wordcount(web.url)) == {"one": 400_000, "two": 400_000}
+    finished = cli("wordcount", web.url)
+    assert finished.stdout == b"one\t400000\ntwo\t400000\n"
     assert not web.faults
+    assert b"hush" not in finished.stderr
 
 
 @pytest.mark.parametrize(("status", "tries"), [(403, 1), (500, 5)])

@@ -51,7 +51,10 @@ class FsspecStore(RemoteStore):
     def _connect(self) -> Any:
         import fsspec
 
-        return fsspec.url_to_fs(self._url("/"), use_listings_cache=False)[0]
+        fs, _ = fsspec.url_to_fs(self._url("/"), use_listings_cache=False, skip_instance_cache=True)
+        if self.address.scheme in ("http", "https"):
+            fs.retries = 0  # `_request` retries; fsspec would log each URL with its signature
+        return fs
 
     def _may_pass(self, error: Exception) -> bool:
         kinds = {kind.__name__ for kind in type(error).__mro__}
